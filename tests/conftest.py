@@ -1,12 +1,15 @@
 import fcntl
 import os
 import signal
+import sys
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
+from manyview.cli.app import main
 from manyview.study.runner import engine_env
 from support import REPO
 
@@ -46,3 +49,19 @@ def conda_lock():
 @pytest.fixture(scope="session")
 def env_of(conda_lock):
     return cache(lambda engine: conda_lock(engine_env, engine))
+
+
+@pytest.fixture
+def manyview(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, succeeds=True):
+        monkeypatch.setattr(sys, "argv", ["manyview", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        assert (ended.value.code == 0) == succeeds, out + err
+        return SimpleNamespace(out=out, err=err)
+
+    return run

@@ -18,6 +18,7 @@ from manyview.study import runner
 REPO = Path(__file__).parents[1]
 FAKE_ENGINE = str(REPO / "tests/engines/fakes/scripted.py")
 EXAMPLES = REPO / "data/raw/examples"
+RELEASED = REPO / "tests/release/stored"
 
 
 def trees(names=("X", "A", "B", "K1"), numbers=(-2, -0.5, 0, 1, 2, 3, 1e-7, 2.5e20), leaves=10):

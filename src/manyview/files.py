@@ -17,6 +17,10 @@ from manyview.errors import UserError
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+$)")
 
 
+class NewerFormatError(UserError):
+    """The file may be sound, but a later release wrote it."""
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once it is fully written."""
@@ -67,7 +71,7 @@ def check_format(content: Any, kind: str, newest: int) -> None:
     if not isinstance(version, int) or version < 1:
         raise UserError(f"This is not a manyview {kind}: it has no format number.")
     if version > newest:
-        raise UserError(
+        raise NewerFormatError(
             f"This {kind} has format {version}, and this manyview reads up to {newest}. "
             "Upgrade manyview."
         )

@@ -1,18 +1,24 @@
 """The record of one search, and its file."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any
 
-from manyview.errors import UserError
-from manyview.files import check_format, finite_or_none, read_json, write_json
+from manyview.engines.records import FIRST_REVISION, FORMAT, Status, read_record
+from manyview.files import finite_or_none, write_json
 from manyview.model.model import Model
 
-FORMAT = 1
-
-Status = Literal["ok", "timeout", "failed"]
-Record = TypeVar("Record")
+_UNRECORDED: dict[str, Any] = {
+    "model": None,
+    "engine_loss": None,
+    "front": [],
+    "candidates": None,
+    "criteria": {},
+    "flags": [],
+    "notes": [],
+    "settings": {},
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class Run:
     settings: Mapping[str, Any] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
     cpu: str = ""
+    revision: int = FIRST_REVISION  # of its engine
 
 
 def write_run(path: Path, run: Run) -> None:
@@ -61,30 +68,9 @@ def read_run(path: Path, with_front: bool = True) -> Run:
         stored = {one.name: content[one.name] for one in fields(Run)}
         stored["model"] = stored["model"] and Model.from_dict(stored["model"])
         stored["front"] = [
-            Proposal(Model.from_dict(one["model"]), one["engine_loss"], one["criteria"])
+            Proposal(Model.from_dict(one["model"]), one.get("engine_loss"), one.get("criteria", {}))
             for one in (stored["front"] if with_front else [])
         ]
         return Run(**stored)
 
-    return read_record(path, FORMAT, build)
-
-
-def read_record(path: Path, newest: int, build: Callable[[Any], Record]) -> Record:
-    """The file of a search or a trial. Whatever is wrong with it, the error names it."""
-    advice = "Delete the file to repeat that search."
-    try:
-        content = read_json(path)
-    except UserError as error:
-        raise UserError(f"{error} {advice}") from error
-    try:
-        check_format(content, "run file", newest)
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
-    try:
-        if content["status"] not in get_args(Status):
-            raise ValueError(f"unknown status {content['status']!r}")
-        for name in ("seconds", "cpu_seconds", "peak_memory_mb"):
-            content[name] = float(content[name])
-        return build(content)
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{path} is damaged ({error!r}). {advice}") from error
+    return read_record(path, _UNRECORDED, build)

@@ -16,7 +16,8 @@ from manyview.engines.delegation import (
     crash_cause,
     delegate,
 )
-from manyview.engines.runs import Run, Status
+from manyview.engines.records import Status
+from manyview.engines.runs import Run
 from manyview.engines.supervisor import Exit
 from manyview.errors import UserError
 

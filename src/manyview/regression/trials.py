@@ -16,14 +16,22 @@ from manyview.engines.delegation import (
     crash_cause,
     delegate,
 )
-from manyview.engines.runs import Status, read_record
+from manyview.engines.records import FIRST_REVISION, FORMAT, Status, read_record
 from manyview.errors import UserError
 from manyview.files import finite_or_none, write_json
 
-FORMAT = 1
 ERRORS = ("train_mse", "train_mae", "test_mse", "test_mae")
 
 _WORKER = [Path(__file__).with_name("worker.py")]
+_UNRECORDED: dict[str, Any] = {
+    "errors": dict.fromkeys(ERRORS),
+    "chosen": {},
+    "size": None,
+    "expression": "",
+    "rows": 0,
+    "features": 0,
+    "recipe": {},
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,7 @@ class Trial:
     recipe: Mapping[str, Any]
     versions: Mapping[str, str]
     cpu: str
+    revision: int = FIRST_REVISION  # of its method
 
 
 def run_trial(
@@ -99,7 +108,7 @@ def read_trial(path: Path) -> Trial:
         stored["errors"] = {name: finite_or_none(content["errors"][name]) for name in ERRORS}
         return Trial(**stored)
 
-    return read_record(path, FORMAT, build)
+    return read_record(path, _UNRECORDED, build)
 
 
 def _pooled(views: Sequence[View]) -> View:

@@ -39,7 +39,7 @@ def _row(trial: Trial) -> dict[str, Any]:
     errors = {name: math.inf if value is None else value for name, value in trial.errors.items()}
     undefined = "a prediction is not finite" if math.inf in errors.values() else ""
     return (vars(trial) | errors) | {
-        "implementation": trial.recipe["estimator"],
+        "implementation": trial.recipe.get("estimator", ""),
         "chosen": json.dumps(trial.chosen, sort_keys=True),
         "cause": trial.cause or undefined,
         "versions": ", ".join(f"{name} {version}" for name, version in trial.versions.items()),

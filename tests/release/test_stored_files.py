@@ -1,0 +1,51 @@
+"""Files that release 0.1.0 wrote open whole."""
+
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from manyview import Model
+from manyview.engines.runs import read_run, write_run
+from manyview.regression.trials import read_trial, write_trial
+from support import RELEASED
+
+RUNS = sorted(RELEASED.glob("results/old/runs/*/*/*/seed0.json"))
+TRIALS = sorted(RELEASED.glob("results/old/regression_runs/*/*/*/seed0.json"))
+RECORDS = [(path, read_run, write_run) for path in RUNS] + [
+    (path, read_trial, write_trial) for path in TRIALS
+]
+
+
+def test_a_model_opens_with_its_names_and_values():
+    stored = json.loads((RELEASED / "found/model.json").read_text())
+    model = Model.load(RELEASED / "found/model.json")
+    assert stored.items() <= json.loads(json.dumps(model.to_dict())).items()
+    assert str(model) == "rate = A*concentration**K1"
+    a, k = stored["parameters"]["catalyst I"]["A"], stored["constants"]["K1"]
+    np.testing.assert_allclose(model.predict([2.0], "catalyst I"), [a * 2**k])
+
+
+def test_every_field_of_a_run_or_trial_survives(tmp_path):
+    assert (len(RUNS), len(TRIALS)) == (9, 4)
+    for path, read, write in RECORDS:
+        write(tmp_path / "again.json", read(path))
+        again = json.loads((tmp_path / "again.json").read_text())
+        assert json.loads(path.read_text()).items() <= again.items(), path
+
+
+@pytest.mark.parametrize(("path", "read"), [(RUNS[-1], read_run), (TRIALS[0], read_trial)])
+def test_later_fields_are_accepted_and_missing_ones_filled(tmp_path, path, read):
+    content, whole = json.loads(path.read_text()), asdict(read(path))
+    essential = ("format", "status", "seconds", "model", "errors")
+
+    def reread(changed):
+        (tmp_path / "seed0.json").write_text(json.dumps(changed))
+        return asdict(read(tmp_path / "seed0.json"))
+
+    assert reread(content | {"added_later": [1]}) == whole
+    for name in content.keys() - {*essential}:
+        filled = reread({key: value for key, value in content.items() if key != name})
+        assert filled | {name: whole[name]} == whole
+    assert reread({name: content[name] for name in essential if name in content})["cause"] == ""
