@@ -31,7 +31,8 @@ rule all:
 
 
 onstart:
-    drop_default_rate_limit()
+    drop_default_rate_limit(workflow)
+    settle_forgotten_slurm_jobs(workflow)
     if any(job.name == "search" for job in workflow.dag.needrun_jobs()):
         for note in STUDY.notes():
             logger.warning(f"Note: {note}")
@@ -41,8 +42,9 @@ onsuccess:
     if not PARTIAL:
         discard_spares(GRID)
         discard_spares(TRIALS)
-    print(closing_words(GRID, TRIALS), file=sys.stderr)
+    if not close_studies():
+        sys.exit(1)
 
 
 onerror:
-    print(closing_words(GRID, TRIALS), file=sys.stderr)
+    close_studies()

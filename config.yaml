@@ -9,6 +9,7 @@ seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
 
 time_limit: 1800
 grace: 120
+max_job_hours: 73
 operators: [add, sub, mul, div, pow, exp, log, sqrt, abs, square]
 train_fraction: 0.8
 best_model_by: train
@@ -54,6 +55,7 @@ engine_definitions:
       population_size: 100
       populations: 31
       optimizer_restarts: 2
+      optimizer_iterations: 3
       selection: loss
   physo:
     adapter: physo

@@ -1,4 +1,7 @@
-"""The CPU time that the native engine needs to reach eggp's final training score."""
+"""The CPU time that the native engine needs to reach eggp's final training score.
+
+It is set against eggp's whole run, though eggp may have reached that score earlier.
+"""
 
 from statistics import median
 

@@ -7,11 +7,10 @@ import sys
 
 import pandas as pd
 
-PEERS = ["eggp", "physo", "operon"]
-
 for config, runs in pd.read_csv(sys.argv[1]).groupby("config"):
     medians = runs.pivot_table("test_mse", "dataset", "engine", aggfunc="median", sort=False)
-    wins = medians["native"] < medians[PEERS].min(axis=1)
+    peers = medians.drop(columns="native")
+    wins = medians["native"] < peers.min(axis=1)
     print(f"{config}, {runs.seed.nunique()} seeds, in units of 1e-3")
     print((medians * 1e3).to_string(float_format="{:.3g}".format))
-    print(f"Lower than {', '.join(PEERS)} on {wins.sum()} of {len(wins)}.\n")
+    print(f"Lower than {', '.join(peers)} on {wins.sum()} of {len(wins)}.\n")

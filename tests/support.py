@@ -1,6 +1,7 @@
 """Helpers that several test modules share."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -55,6 +56,8 @@ def fake_engine(behaviour="fit", **options):
 class Project:
     """A working folder whose study runs without conda, by default on a scripted engine."""
 
+    run_file = "results/t/runs/line/puromycin/size15_params2/seed0.json"
+
     def __init__(self, folder, root=REPO, **config):
         self.folder, self.root = folder, root
         self.config = {
@@ -67,7 +70,7 @@ class Project:
         } | config
 
     def arguments(self, *arguments):
-        (self.folder / "study.yaml").write_text(yaml.safe_dump(self.config))
+        (self.folder / "study.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
         return [*arguments, "--cores=2", "--configfile", "study.yaml"]
 
     def command(self, *arguments):
@@ -106,6 +109,15 @@ class Project:
         """How many jobs of each rule a dry run plans."""
         stats = self.run(*arguments, "--dry-run").partition("Job stats:")[2].partition("total")[0]
         return {line.split()[0]: int(line.split()[1]) for line in stats.strip().splitlines()[2:]}
+
+
+def copy_of_clone(root):
+    """What the workflow needs, for a test that edits it."""
+    for part in ("src", "workflow", "envs", "profiles", "data/raw/examples"):
+        shutil.copytree(REPO / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ("Snakefile", "config.yaml", "regression.yaml", *REPO.glob("data/raw/*.csv")):
+        shutil.copy(REPO / file, root / (REPO / file).relative_to(REPO))
+    return root
 
 
 def wait_until(condition, seconds=60):

@@ -1,8 +1,9 @@
 # Snakemake reads this for every run, also beside a cluster profile.
 rerun-incomplete: true
 show-failed-logs: true
-# Rules carry their env file and source files in `params`. Snakemake's own software-env trigger
-# would repeat every search when the folder moves or --use-conda is left out once.
-rerun-triggers: [mtime, params, code]
+# Rules carry all that decides their results in `params`. Snakemake's other triggers would repeat
+# every search when the folder moves, a rule is reworded or --use-conda is left out once.
+rerun-triggers: [mtime, params]
+resources: [downloads=3]
 scheduler: greedy
 scheduler-subsample: 200 # or choosing each job would go through all that wait

@@ -5,6 +5,7 @@ cluster-generic-submit-cmd: >-
   --mem={resources.mem_mb} --time={resources.runtime} --output=.snakemake/cluster_logs/%j.log
 # Without a status command, Snakemake would wait for ever on a job that the scheduler killed.
 cluster-generic-status-cmd: status.sh
+jobscript: jobscript.sh
 cluster-generic-cancel-cmd: scancel
 software-deployment-method: [conda]
 jobs: 200

@@ -1,8 +1,11 @@
 #!/bin/sh
 # Prints running, success or failed for the job with this id.
-state=$(squeue --noheader --states=all --format=%T --jobs="${1%%;*}" 2>&1)
+job=${1%%;*}
+state=$(squeue --noheader --states=all --format=%T --jobs="$job" 2>&1)
 case $state in
   COMPLETED) echo success ;;
-  *"Invalid job id"* | "" | FAILED | CANCELLED | TIMEOUT | OUT_OF_MEMORY | NODE_FAIL | BOOT_FAIL | DEADLINE | PREEMPTED) echo failed ;;
+  FAILED | CANCELLED | TIMEOUT | OUT_OF_MEMORY | NODE_FAIL | BOOT_FAIL | DEADLINE | PREEMPTED) echo failed ;;
+  # Slurm forgets a job MinJobAge after its end.
+  *"Invalid job id"* | "") [ -e ".snakemake/cluster_logs/$job.succeeded" ] && echo success || echo failed ;;
   *) echo running ;; # also when the scheduler doesn't answer
 esac

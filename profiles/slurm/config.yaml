@@ -8,7 +8,7 @@ group-components: [short=20, medium=5]
 retries: 2
 keep-going: true
 latency-wait: 60
-# Works without an accounting database, if MinJobAge keeps finished jobs listed.
+# Works without an accounting database. With one, sacct tells why a job failed.
 slurm-status-command: squeue
 # Uncomment and fill in where your cluster needs them.
 # default-resources:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -76,3 +77,30 @@ def test_a_cancelled_batch_is_retried_with_more_memory_and_loses_nothing(tmp_pat
         json.loads(path.read_text())["status"] for path in tmp_path.glob("results/t/runs/*/*/*/*")
     ] == ["ok"] * 2
     assert {"300M", "600M"} <= {job.split()[1] for job in submitted()}
+
+
+@pytest.mark.parametrize("profile", ["slurm", "generic"])
+def test_jobs_that_slurm_has_forgotten_are_settled_by_what_they_did(tmp_path, profile, monkeypatch):
+    """As with MinJobAge past: squeue lists no job that has ended. The first one is killed."""
+    forgetful = tmp_path / "bin/squeue"
+    forgetful.parent.mkdir()
+    forgetful.write_text(
+        "#!/bin/sh\n"
+        'for word; do shift; [ "$word" = --states=all ] || set -- "$@" "$word"; done\n'
+        f'exec {shutil.which("squeue")} --states=PD,R,CF,CG "$@"\n'
+    )
+    forgetful.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{forgetful.parent}:{os.environ['PATH']}")
+    hold = tmp_path / "hold"
+    line = fake_engine(trace=str(tmp_path), hold=str(hold)) | {"memory_mb": 300}
+    project = Project(tmp_path, engine_definitions={"line": line})
+    project.run("searches")  # so that an old result is in place
+    hold.touch()
+    prompt = [*PROMPT, *["--slurm-init-seconds-before-status-checks=2"] * (profile == "slurm")]
+    workflow = project.start("searches", "--forcerun=search", "--profile", profile, *prompt)
+    wait_until(lambda: len(project.traces()) == 2 or workflow.poll() is not None, 200)
+    subprocess.run(["scancel", "--user=root"], check=True)
+    wait_until(lambda: not any(map(is_running, project.traces()[1]["pids"])))
+    hold.unlink()
+    finish(workflow)
+    assert len(project.traces()) == 3

@@ -1,5 +1,8 @@
+import gzip
 import hashlib
 import threading
+import time
+from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -10,11 +13,20 @@ from manyview.errors import UserError
 from support import REPO
 
 CONTENT = b"x,y\n" + b"1,2\n" * 1000
+ARRIVALS = defaultdict(list)
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        body = {"/good": CONTENT, "/altered": CONTENT[::-1], "/cut": CONTENT[:100]}.get(self.path)
+        ARRIVALS[self.path].append(time.monotonic())
+        is_first = len(ARRIVALS[self.path]) == 1
+        if is_first and self.path in ("/good?429", "/good?503"):
+            self.send_response(int(self.path[-3:]))
+            self.send_header("Retry-After", "1")
+            self.end_headers()
+            return
+        page = "/cut" if is_first and self.path == "/good?cut" else self.path.partition("?")[0]
+        body = {"/good": CONTENT, "/altered": CONTENT[::-1], "/cut": CONTENT[:100]}.get(page)
         if body is None:
             self.send_error(404)
             return
@@ -49,6 +61,30 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(tmp_path, source, 
     for part in ("set/a.csv", source(page).url, "data_mirror", MIRROR_VARIABLE, cause):
         assert part in str(raised.value)
     assert not list((tmp_path / "set").iterdir())
+
+
+@pytest.mark.parametrize(("trouble", "pause"), [("429", 1), ("503", 1), ("cut", 0)])
+def test_a_passing_fault_is_tried_again_no_sooner_than_asked(tmp_path, source, trouble, pause):
+    assert fetch(source(f"/good?{trouble}"), tmp_path).read_bytes() == CONTENT
+    first, second = ARRIVALS[f"/good?{trouble}"]
+    assert second - first >= pause
+
+
+def test_a_repacked_copy_passes_by_its_content_and_not_by_its_shape(tmp_path, monkeypatch):
+    monkeypatch.setenv(MIRROR_VARIABLE, str(tmp_path))
+    packed = Source("a.gz", "0" * 64, "", (1000, 0), (hashlib.sha256(CONTENT).hexdigest(),))
+    (tmp_path / "a.gz").write_bytes(gzip.compress(CONTENT.replace(b"2", b"3")))
+    with pytest.raises(UserError, match="not the published file"):
+        fetch(packed, tmp_path / "raw")
+    (tmp_path / "a.gz").write_bytes(gzip.compress(CONTENT))
+    assert fetch(packed, tmp_path / "raw").exists()
+
+
+def test_the_mirrors_pmlb_tables_have_the_pinned_content(tmp_path, mirror, monkeypatch):
+    monkeypatch.setenv(MIRROR_VARIABLE, str(mirror))
+    manifest = read_manifest(REPO / "data/raw/regression_sources.csv")
+    held = [one for (one,) in manifest.values() if one.shape and (mirror / one.path).exists()]
+    assert len([fetch(one, tmp_path) for one in held]) >= 16
 
 
 def test_a_mirror_is_used_and_checked(tmp_path, source, monkeypatch):

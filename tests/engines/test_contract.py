@@ -20,11 +20,12 @@ ENOUGH = {
     "eggp": {"generations": 25, "population_size": 100, "optimizer_repeats": 3},
     "physo": {"epochs": 2, "batch_size": 60},
     "native": {"candidates": 20_000},
-    "pysr": {"iterations": 15, "populations": 4},
+    "pysr": {"iterations": 30, "populations": 15},
 }
 LITTLE = ENOUGH | {
     "eggp": {"generations": 10, "population_size": 40},
     "physo": {"epochs": 1, "batch_size": 40},
+    "pysr": {"iterations": 5, "populations": 4},
 }
 ENDLESS = {
     "operon": {"generations": 10**8},
@@ -40,16 +41,20 @@ def adapter(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def pysr_env(env_of):
+    if not any((ROOT / ".snakemake/conda").glob("*/conda-meta/pysr-*")):
+        pytest.skip("PySR isn't set up: run the workflow with it once, with internet access")
+    try:
+        return env_of("pysr")
+    except UserError as error:
+        pytest.skip(f"PySR needs its Julia packages, which are a download: {error}"[:200])
+
+
 @pytest.fixture
-def search(adapter, env_of):
+def search(adapter, env_of, request):
     if adapter == "pysr":
-        envs = (ROOT / ".snakemake/conda").glob("*/conda-meta/pysr-*")
-        if not any(envs):
-            pytest.skip("PySR isn't set up: run the workflow with it once, with internet access")
-        try:
-            env_of(adapter)
-        except UserError as error:
-            pytest.skip(f"PySR needs its Julia packages, which are a download: {error}"[:200])
+        request.getfixturevalue("pysr_env")
 
     def search(views, budgets, **settings):
         settings = Settings(options=budgets[adapter], **settings)
@@ -103,6 +108,28 @@ def test_operon_doesnt_trust_a_fit_with_more_coefficients_than_rows(env_of):
     views = [view.take(np.array([0, 5, 9])) for view in exponential_views()]
     run, _ = run_search("operon", views, Settings(max_size=30), env=env_of("operon"))
     assert "loss_mismatch" not in run.flags
+
+
+def test_pysr_keeps_to_its_limit_on_many_rows(pysr_env):
+    x = np.random.default_rng(0).uniform(0, 4, (2, 10_000, 1))
+    views = [View(str(rate), x[rate], np.exp(-rate * x[rate, :, 0]) + 1) for rate in (0, 1)]
+    run, output = run_search("pysr", views, Settings(time_limit=30), env=pysr_env)
+    assert (run.status, run.cause, run.flags) == ("timeout", "", []), output
+    assert any("of its 31 populations" in note for note in run.notes)
+
+
+def test_pysr_takes_caps_below_its_own_smallest(pysr_env):
+    settings = Settings(max_size=5, max_params=0, options=LITTLE["pysr"])
+    run, output = run_search("pysr", exponential_views(), settings, env=pysr_env)
+    assert (run.status, run.flags, run.model.n_params) == ("ok", [], 0), output
+    assert max(one.model.size for one in run.front) <= 5
+
+
+def test_pysr_says_when_float32_overflows(pysr_env):
+    views = [View(view.name, view.X, view.y * 1e25) for view in exponential_views()]
+    run, output = run_search("pysr", views, Settings(options=LITTLE["pysr"]), env=pysr_env)
+    assert run.notes == ["found no finite loss in float32; try precision: 64"], output
+    assert run.model is None or "loss_mismatch" in run.flags
 
 
 def test_the_env_pins_the_version_that_the_adapter_accepts(adapter):

@@ -63,6 +63,29 @@ def test_a_kill_from_outside_is_not_a_result(behaviour):
         search(behaviour)
 
 
+def test_a_crash_inside_the_engine_is_tried_again_in_the_time_left(tmp_path):
+    run, output = search("crash_once", trace=tmp_path)
+    first, second = (json.loads(path.read_text())["limit"] for path in sorted(tmp_path.iterdir()))
+    assert (run.status, run.model.expression) == ("ok", "A*X + B")
+    assert second < first == run.settings["time_limit"] and run.seconds >= first - second
+    (note,) = run.notes
+    assert "restarted after a crash" in note and "Map.!" in note and "Map.!" in output
+
+
+@pytest.mark.parametrize(("behaviour", "tries"), [("segfault", 3), ("raise", 1)])
+def test_restarts_are_few_and_only_for_crashes(tmp_path, behaviour, tries):
+    run, _ = search(behaviour, trace=tmp_path)
+    assert (run.status, len(list(tmp_path.iterdir())), len(run.notes)) == (
+        "failed",
+        tries,
+        tries - 1,
+    )
+
+
+def test_an_infinite_loss_never_passes_the_audit():
+    assert search("overflow")[0].flags == ["loss_mismatch"]
+
+
 def test_a_flooded_log_is_cut():
     run, output = search("flood")
     assert run.status == "ok"

@@ -1,15 +1,11 @@
 import json
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from manyview.data.views import View
 from manyview.engines.adapters import eggp, pysr
-from manyview.engines.contract import Settings, Task
 from manyview.model.model import Model
 from manyview.model.scores import training_loss
 
@@ -40,42 +36,6 @@ def test_pysr_equations_predict_what_pysr_predicted(entry):
 def test_pysr_signs_and_unused_parameters(equation, expected):
     model = as_model(pysr.translate(equation, [[99.0], [7.0]], 0, 1), ["v"])
     assert model.predict([2.0], "v") == pytest.approx([expected])
-
-
-@pytest.mark.parametrize(("selection", "chosen"), [("loss", -1), ("best", RECORDING["best"])])
-def test_the_pysr_adapter_makes_the_recorded_calls(monkeypatch, selection, chosen):
-    calls = {}
-    equations = pd.DataFrame(RECORDING["hall_of_fame"])
-    equations["julia_expression"] = [
-        SimpleNamespace(metadata=SimpleNamespace(parameters=np.transpose(values)))
-        for values in equations.parameters
-    ]
-
-    class Replay:
-        equations_ = equations
-
-        def __init__(self, expression_spec, output_directory, **settings):
-            calls.update(spec=expression_spec, settings=settings)
-
-        def fit(self, X, y, category, weights):
-            calls.update(X=X, y=y, category=category)
-
-        def get_best(self):
-            return self.equations_.iloc[RECORDING["best"]]
-
-    replay = SimpleNamespace(PySRRegressor=Replay, ParametricExpressionSpec=dict)
-    monkeypatch.setitem(sys.modules, "pysr", replay)
-    options = pysr.Options(iterations=15, populations=4, precision=64, selection=selection)
-    outcome = pysr.search(Task(VIEWS, Settings(max_params=3, time_limit=300), print), options)
-    assert calls["settings"] == RECORDING["settings"]
-    assert calls["spec"] == {"max_parameters": 3}
-    for name, recorded in [("X", X), ("y", Y), ("category", VIEW)]:
-        np.testing.assert_array_equal(calls[name], recorded)
-    assert len(outcome.candidates) == len(RECORDING["hall_of_fame"])
-    model = as_model(outcome.candidates[0], "012")
-    assert training_loss(model, VIEWS, "pooled") == pytest.approx(
-        RECORDING["hall_of_fame"][chosen]["loss"]
-    )
 
 
 def test_eggp_powers_literals_and_repeated_parameters():

@@ -318,6 +318,13 @@ def test_many_processes_on_a_cold_cache_compile_once(tmp_path):
     assert sorted(output.strip() for output, _ in printed) == ["0", "0", "0", "1"]
     assert any("happens once" in message for _, message in printed)
 
+    for damage in (lambda whole: whole[:50], lambda whole: whole[:-999] + bytes(999)):
+        for file in tmp_path.rglob("*.nbc"):
+            file.write_bytes(damage(file.read_bytes()))
+        rebuilt = subprocess.run([sys.executable, "-c", script], **options)
+        assert (rebuilt.stdout, "Traceback" in rebuilt.stderr) == ("1\n", False)
+    assert subprocess.run([sys.executable, "-c", script], **options).stdout == "0\n"
+
     (tmp_path / "file").touch()
     variables[jit.CACHE_VARIABLE] = str(tmp_path / "file/unwritable")
     assert subprocess.run([sys.executable, "-c", script], **options).stdout == "1\n"

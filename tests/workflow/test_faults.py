@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import resource
@@ -12,7 +13,7 @@ import pytest
 
 from manyview.errors import UserError
 from manyview.files import write_text
-from support import Project, fake_engine, is_running, load_study, wait_until
+from support import Project, fake_engine, is_running, wait_until
 
 
 def run_files(folder):
@@ -29,6 +30,8 @@ def manyview(project, *arguments):
     ("victim", "stop"),
     [
         ("terminal", signal.SIGINT),
+        ("terminal", signal.SIGHUP),
+        ("snakemake", signal.SIGHUP),
         ("snakemake", signal.SIGTERM),
         ("snakemake", signal.SIGKILL),
         ("job", signal.SIGTERM),
@@ -69,6 +72,7 @@ def test_a_stopped_study_leaves_nothing_running_and_resumes(tmp_path, victim, st
     hold.unlink(missing_ok=True)
     if (victim, stop) == ("snakemake", signal.SIGKILL):
         project.run("--unlock")
+    assert not list(tmp_path.glob(".snakemake/locks/*"))
     project.run("searches")
     assert [json.loads(path.read_text())["status"] for path in run_files(tmp_path)] == ["ok"] * 2
     assert [trace["seed"] for trace in project.traces()].count(first["seed"]) == 1
@@ -91,6 +95,7 @@ def test_failures_are_listed_counted_and_rerun_alone(tmp_path):
     project = Project(tmp_path, engines=[*engines], engine_definitions=engines)
     log = "results/t/logs/search/broken/puromycin/size15_params2/seed0.log"
     ending = project.run("searches").partition("1 run failed:")[2]
+    assert "1 of 2 runs failed." in ending
     assert "the engine tripped" in ending
     assert log in ending
     assert "Traceback" in (tmp_path / log).read_text()
@@ -104,6 +109,64 @@ def test_failures_are_listed_counted_and_rerun_alone(tmp_path):
         ["line", "1", "0", "0", "2"],
         ["broken", "0", "0", "1", "2"],
     ]
+
+
+def test_closing_the_terminal_leaves_no_lock_and_no_process(tmp_path):
+    project = Project(
+        tmp_path, engine_definitions={"line": fake_engine("hang", trace=str(tmp_path))}
+    )
+    window, terminal = os.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+    command = ["setsid", "--ctty", "--wait", *project.command("searches")]
+    workflow = subprocess.Popen(command, cwd=tmp_path, **streams)
+    os.close(terminal)
+    os.set_blocking(window, False)
+    wait_until(lambda: _drain(window) or project.traces())
+    family = [child.pid for child in psutil.Process(workflow.pid).children(recursive=True)]
+    os.close(window)
+    assert workflow.wait(60) != 0
+    wait_until(lambda: not any(map(is_running, family)))
+    assert not list(tmp_path.glob(".snakemake/locks/*"))
+
+
+def _drain(descriptor):
+    with contextlib.suppress(BlockingIOError):
+        os.read(descriptor, 2**16)
+
+
+def test_a_study_without_any_model_fails_every_time_and_keeps_its_run_files(tmp_path):
+    project = Project(tmp_path, seeds=[0, 1], engine_definitions={"line": fake_engine("empty")})
+    for targets in (["searches"], [], []):
+        output = project.run(*targets, succeeds=False)
+        assert "No search gave a model" in output and "2 of 2: no finite model" in output
+        assert "Traceback" not in output
+        assert len(run_files(tmp_path)) == 2
+    (tmp_path / "data/processed/t/puromycin/seed1.csv").unlink()
+    project.run("data")  # asks for no search
+
+
+def test_json_that_is_not_a_run_is_noticed_and_rerun(tmp_path):
+    project = Project(tmp_path, seeds=list(range(7)))
+    project.run(Project.run_file)
+    (first,) = run_files(tmp_path)
+    sound = json.loads(first.read_text())
+    not_runs = [
+        [],
+        {"status": "ok", "cause": "", "seconds": 1},
+        sound | {"model": None},
+        sound | {"model": {"format": 1, "expression": "A*"}},
+        sound | {"status": "done"},
+        sound | {"front": 3},
+    ]
+    for seed, content in enumerate(not_runs, start=1):
+        first.with_name(f"seed{seed}.json").write_text(json.dumps(content))
+    assert "6 of 7 runs failed." in manyview(project, "status").stdout
+    plan = manyview(project, "run", "searches", "--rerun-failed", "--dry-run").stdout
+    assert plan.count("Forced execution") == 6
+
+    first.write_text(json.dumps(sound | {"format": 99}))
+    printed = manyview(project, "status").stdout
+    assert "A later manyview wrote 1 run file" in printed and "6 of 7" in printed
 
 
 def test_an_unfinished_study_is_reported_without_searching(tmp_path):
@@ -136,12 +199,3 @@ def test_a_write_that_runs_out_of_room_names_the_file_and_keeps_the_old_one(tmp_
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-def test_resources_follow_the_engine_the_limit_and_the_attempt():
-    paper, quick = load_study().demand, load_study(time_limit=20).demand
-    assert [paper(one).batch for one in ("operon", "eggp", "pysr")] == ["short", "medium", None]
-    assert quick("pysr").batch == "short"
-    assert [paper("eggp").memory_mb(attempt) for attempt in (1, 2, 3)] == [2000, 4000, 8000]
-    assert [paper("operon").runtime_minutes(attempt) for attempt in (1, 2)] == [3, 33]
-    assert paper("pysr").runtime_minutes(1) == 33

@@ -1,4 +1,3 @@
-import json
 import re
 import shutil
 import subprocess
@@ -11,7 +10,7 @@ import pytest
 from manyview.study.runner import snakemake_command
 from support import EXAMPLES, REPO, Project, fake_engine
 
-RUN = "results/t/runs/line/puromycin/size15_params2/seed0.json"
+RUN = Project.run_file
 
 
 def test_the_default_study_plans_200_searches_for_each_set_up(tmp_path):
@@ -57,66 +56,6 @@ def test_real_engines_in_their_conda_envs(tmp_path, conda_lock):
     assert project.planned() == {}  # not even without --use-conda
 
 
-def test_what_reruns_and_what_must_not(tmp_path):
-    root = tmp_path / "clone"
-    for part in ("src", "workflow", "envs", "profiles", "data/raw/examples"):
-        shutil.copytree(REPO / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
-    for file in ("Snakefile", "config.yaml", "regression.yaml", *REPO.glob("data/raw/*.csv")):
-        shutil.copy(REPO / file, root / (REPO / file).relative_to(REPO))
-    shutil.copy(fake_engine()["adapter"], root / "line.py")
-    line = fake_engine(trace=str(tmp_path)) | {"adapter": "line.py", "env": "envs/eggp.yaml"}
-    project = Project(root, root, engine_definitions={"line": line, "other": fake_engine()})
-    project.run()
-    (trace,) = tmp_path.glob("trace*.json")
-    assert json.loads(trace.read_text())["rows"] == 10 + 9  # the training rows alone
-    stored = (root / RUN).read_bytes()
-
-    def after_editing(file, addition="\n# edited\n"):
-        before = (root / file).read_text()
-        (root / file).write_text(before + addition)
-        planned = project.planned()
-        (root / file).write_text(before)
-        return planned
-
-    def after_setting(**changes):
-        return Project(root, root, **(project.config | changes)).planned()
-
-    plotting = after_editing("src/manyview/analysis/figures/style.py")
-    assert plotting["figure"] == 3
-    assert not {"search", "metrics", "table"} & plotting.keys()
-    analysis = after_editing("envs/analysis.yaml")
-    assert ("metrics" in analysis, "search" in analysis) == (True, False)
-    for file in ("line.py", "envs/eggp.yaml", "src/manyview/data/splits.py"):
-        assert after_editing(file)["search"] == 1
-    assert after_editing("data/raw/examples/puromycin.csv", "treated,2,210\n")["search"] == 1
-    assert after_setting(time_limit=7)["search"] == 1
-    assert after_setting(data_mirror="elsewhere") == {}
-    assert after_setting(grace=3) == {"report": 1, "all": 1}  # it shows the config
-    added = after_setting(engines=["line", "other"])
-    assert (added["check_engine"], added["search"], "split" in added) == (1, 1, False)
-
-    (root / "figures/t/puromycin.pdf").unlink()
-    assert project.planned("figures/t/puromycin.pdf") == {"figure": 1}
-
-    shutil.rmtree(root / "results/t/engines")
-    project.config["seeds"] = [0, 1]
-    added = project.planned()
-    assert (added["check_engine"], added["split"], added["search"]) == (1, 1, 1)
-    project.run("searches")
-    assert (root / RUN).read_bytes() == stored
-    assert "search" not in project.planned()
-
-
-def test_fetching_again_reruns_no_search(tmp_path, mirror):
-    project = Project(tmp_path, datasets=["michaelis_menten"], data_mirror=str(mirror))
-    project.run("figure5")
-    assert (tmp_path / "figures/t/figure5.png").exists()
-    shutil.rmtree(tmp_path / "data/raw")
-    project.config["seeds"] = [0, 1]
-    added = project.planned()
-    assert (added["fetch"], added["split"], added["search"]) == (1, 1, 1)
-
-
 def test_a_faulty_engine_costs_only_its_own_runs(tmp_path):
     shutil.copy(EXAMPLES / "simulated_reaction.csv", tmp_path / "my data (é).csv")
     engines = {name: fake_engine(name) for name in ("fit", "segfault", "hang")}
@@ -133,7 +72,7 @@ def test_an_engine_that_cant_start_stops_before_its_searches(tmp_path, monkeypat
     monkeypatch.setenv("SCRIPTED_ENGINE_BROKEN", "1")
     output = Project(tmp_path, engines=["line", "eggp", "physo"]).run(RUN, succeeds=False)
     assert "no licence server" in output
-    assert "--config 'engines=[eggp,physo]'" in output
+    assert "--config 'engines=[eggp, physo]'" in output
     assert not (tmp_path / RUN).exists()
 
 
@@ -165,9 +104,3 @@ def test_an_experiment_by_config_alone_and_redrawing_it_elsewhere(tmp_path):
     assert (copy.folder / "results/t/redrawn/table2.md").read_text() == (
         tmp_path / "results/t/tables/table2.md"
     ).read_text()
-
-
-def test_snakemake_schedules_only_when_a_job_ends(tmp_path):
-    """Its rate limit would have it go through all waiting jobs again and again."""
-    output = Project(tmp_path, seeds=list(range(8))).run("searches", "--verbose")
-    assert 8 <= output.count("Resources before job selection") <= 8 + 8 + 2

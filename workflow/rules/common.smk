@@ -6,7 +6,10 @@ import re
 import runpy
 import sys
 from dataclasses import asdict
+from functools import cache, partial
 from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
 
 ROOT = Path(workflow.basedir)
 # A wheel carries the workflow inside the package; a clone has the package under src/.
@@ -19,14 +22,16 @@ from manyview.data.sources import RAW_DATA
 from manyview.errors import UserError
 from manyview.files import read_json
 from manyview.study.captions import REGRESSION_CAPTIONS, figure_caption
-from manyview.study.checksums import digests, package_files
+from manyview.study.checksums import package_files, source_digests
 from manyview.study.config import checked_config
 from manyview.study.datasets import locate
 from manyview.study.grid import PUBLISHED
-from manyview.study.jobs import export_job_variables
+from manyview.study.jobs import export_job_variables, shell_prefix, stop_on_hangup
 from manyview.study.journal import discard_spares
 from manyview.study.plan import Study
-from manyview.study.progress import closing_words, finished_stamp
+from manyview.study.progress import closing_words, finished_stamp, gave_nothing, survey
+from manyview.study.scheduling import drop_default_rate_limit, settle_forgotten_slurm_jobs
+from manyview.study.upgrade import adopt_released_results, is_released_engine, is_released_method
 
 try:
     STUDY = Study(checked_config(config, ROOT / "workflow/schemas/config.schema.yaml"), ROOT)
@@ -47,14 +52,22 @@ DATA_ENV = ROOT / "envs/data.yaml"
 ANALYSIS_ENV = ROOT / "envs/analysis.yaml"
 
 export_job_variables(STUDY.config)
+shell.prefix(shell_prefix(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method))
+if workflow.is_main_process:
+    stop_on_hangup()
+    adopt_released_results(STUDY)
 
 
-def drop_default_rate_limit():
-    """Snakemake 9.27's adds a timer for each finished job, and each one goes through all waiting
-    jobs every second. That soon fills a core."""
-    limit = workflow.scheduler.job_rate_limiter
-    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-        workflow.scheduler.job_rate_limiter = None
+def close_studies():
+    """Prints how each study that has begun stands. False if this run's searches gave nothing."""
+    asked = {job.name for job in workflow.dag.jobs}
+    fruitful = True
+    for plan, rule_name in ((STUDY, "search"), (REGRESSION, "trial")):
+        if os.path.exists(plan.grid.runs_folder):
+            states = list(survey(plan.grid))
+            print(*closing_words(plan.grid, states, plan.revisions), sep="\n", file=sys.stderr)
+            fruitful &= not (rule_name in asked and gave_nothing(states))
+    return fruitful
 
 
 def one_of(names):
@@ -72,8 +85,8 @@ def script_file(name):
 
 
 def made_with(name, env, *patterns):
-    """As a param, this reruns a rule when its script, env or package files change."""
-    return digests(script_file(name), env, *package_files(*patterns))
+    """As a param, this reruns a cheap rule when its script, env or package files change."""
+    return source_digests(script_file(name), env, *package_files(*patterns))
 
 
 def as_json(value):
@@ -95,7 +108,7 @@ def downloads(wildcards):
 
 
 def own_files(wildcards):
-    """Ancient, because `params.data` follows their content."""
+    """Ancient, because `params.code` follows their content."""
     return [ancient(str(path)) for path in DATA[wildcards.dataset].own_files]
 
 
@@ -120,26 +133,49 @@ def engine_code(wildcards):
     return ENGINE_CODE[wildcards.engine]
 
 
-def search_settings(wildcards):
-    settings = STUDY.settings(wildcards.engine, wildcards.config, int(wildcards.seed))
-    return json.dumps(asdict(settings), sort_keys=True)
+def settings_of(wildcards):
+    return STUDY.settings(wildcards.engine, wildcards.config, int(wildcards.seed))
 
 
-def engine_check(grid, codes):
+def deciding_settings(wildcards):
+    return STUDY.deciding_settings(wildcards.engine, settings_of(wildcards))
+
+
+def untracked(value_of):
+    """A param whose change reruns nothing: Snakemake doesn't track those that take `output`."""
+    return lambda wildcards, output: value_of(wildcards)
+
+
+def runtime(plan):
+    def minutes(wildcards, attempt):
+        demand = plan.demand(wildcards.engine)
+        batch_size = workflow.group_settings.group_components.get(demand.batch, 1)
+        return demand.runtime_minutes(attempt, batch_size)
+
+    return minutes
+
+
+def engine_check(grid, codes, is_released):
+    @cache
+    def has_changed(engine):
+        check = Path(grid.check_file(engine))
+        code = read_json(check)["code"] if check.exists() else codes[engine]
+        return code != codes[engine] and not is_released(engine, code)
+
     def check_of(wildcards):
-        check = Path(grid.check_file(wildcards.engine))
-        # Snakemake doesn't look for changes below a job that reruns, so a changed engine's runs
-        # must follow their check as they would any input.
-        if check.exists() and read_json(check)["code"] != codes[wildcards.engine]:
-            return str(check)
-        return ordered_after([check], grid.run_file(**wildcards))
+        # Snakemake doesn't look for changes below a job that reruns. So a changed engine's runs
+        # follow their check as they would any input, and other finished runs don't need it.
+        check = grid.check_file(wildcards.engine)
+        if has_changed(wildcards.engine):
+            return check
+        return [] if os.path.exists(grid.run_file(**wildcards)) else ancient(check)
 
     return check_of
 
 
-def others_as_text(names):
-    """For advice on failure. As a param, it would rerun checks when the list changes."""
-    return ",".join(names) + ","
+def as_list(names):
+    """As it is written after --config."""
+    return f"[{', '.join(names)}]"
 
 
 def multiview_outputs(wildcards):

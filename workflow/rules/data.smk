@@ -15,6 +15,8 @@ rule fetch:
     localrule: True
     conda:
         DATA_ENV
+    resources:
+        downloads=1,
     params:
         name=lambda wildcards: DATA[wildcards.dataset].name,
     shell:
@@ -38,18 +40,9 @@ rule split:
     conda:
         DATA_ENV
     params:
-        name=lambda wildcards: DATA[wildcards.dataset].name,
-        settings=lambda wildcards: json.dumps(DATA[wildcards.dataset].split_settings),
-        data=lambda wildcards: DATA[wildcards.dataset].digest,
-        code=made_with(
-            "split",
-            DATA_ENV,
-            "data/splits.py",
-            "data/readers.py",
-            "data/tables.py",
-            "data/columns.py",
-            "data/cells.py",
-        ),
+        code=lambda wildcards: DATA[wildcards.dataset].code,
+        name=untracked(lambda wildcards: DATA[wildcards.dataset].name),
+        settings=untracked(lambda wildcards: json.dumps(DATA[wildcards.dataset].split_settings)),
     shell:
         "python -Ps {input.script:q} {input.manifest:q} {params.name} {wildcards.seed} "
         "{params.settings:q} {output:q} {input.own:q} >{log:q} 2>&1"

@@ -18,23 +18,22 @@ rule check_method:
     localrule: True
     conda:
         lambda wildcards: METHOD_ENVS[wildcards.engine]
-    resources:
-        other_methods=lambda wildcards: others_as_text(
-            one for one in TRIALS.engines if one != wildcards.engine
-        ),
     params:
-        recipe=lambda wildcards: json.dumps(REGRESSION.recipe(wildcards.engine)),
         code=lambda wildcards: METHOD_CODE[wildcards.engine],
+        recipe=untracked(lambda wildcards: json.dumps(REGRESSION.recipe(wildcards.engine))),
+        others=untracked(
+            lambda wildcards: as_list(one for one in TRIALS.engines if one != wildcards.engine)
+        ),
     shell:
         "exec python -Ps {input.script:q} {params.recipe:q} {params.code:q} "
-        "{resources.other_methods:q} {output:q} >{log:q} 2>&1"
+        "{params.others:q} {output:q} >{log:q} 2>&1"
 
 
 rule trial:
     input:
         script=script("trial"),
         split=TRIALS.split_file("{dataset}", "{seed}"),
-        check=engine_check(TRIALS, METHOD_CODE),
+        check=engine_check(TRIALS, METHOD_CODE, partial(is_released_method, REGRESSION)),
     output:
         TRIALS.run_file("{engine}", "{dataset}", "{config}", "{seed}"),
     log:
@@ -50,17 +49,15 @@ rule trial:
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: REGRESSION.demand(wildcards.engine).memory_mb(attempt),
-        runtime=lambda wildcards, attempt: REGRESSION.demand(wildcards.engine).runtime_minutes(
-            attempt
-        ),
-        # As with `grace` for searches. A finished trial is the same under any limit.
-        limit=lambda wildcards: f"{REGRESSION.demand(wildcards.engine).longest_seconds}s",
+        runtime=runtime(REGRESSION),
     params:
-        recipe=lambda wildcards: json.dumps(REGRESSION.recipe(wildcards.engine)),
         code=lambda wildcards: METHOD_CODE[wildcards.engine],
+        recipe=untracked(lambda wildcards: json.dumps(REGRESSION.recipe(wildcards.engine))),
+        # A finished trial is the same under any limit.
+        limit=untracked(lambda wildcards: REGRESSION.demand(wildcards.engine).longest_seconds),
     shell:
         "exec python -Ps {input.script:q} {params.recipe:q} {params.code:q} {input.split:q} "
-        "{wildcards.seed} {resources.limit} {output:q} >{log:q} 2>&1"
+        "{wildcards.seed} {params.limit} {output:q} >{log:q} 2>&1"
 
 
 rule regression_metrics:

@@ -12,13 +12,12 @@ rule check_engine:
     localrule: True
     conda:
         engine_env
-    resources:
-        other_engines=lambda wildcards: others_as_text(STUDY.engines_without(wildcards.engine)),
     params:
-        adapter=lambda wildcards: STUDY.adapter(wildcards.engine),
+        others=untracked(lambda wildcards: as_list(STUDY.engines_without(wildcards.engine))),
         code=engine_code,
+        adapter=untracked(lambda wildcards: STUDY.adapter(wildcards.engine)),
     shell:
-        "exec python -Ps {input.script:q} {params.adapter:q} {params.code:q} {resources.other_engines:q} "
+        "exec python -Ps {input.script:q} {params.adapter:q} {params.code:q} {params.others:q} "
         "{output:q} >{log:q} 2>&1"
 
 
@@ -26,7 +25,7 @@ rule search:
     input:
         script=script("search"),
         split=rules.split.output[0],
-        check=engine_check(GRID, ENGINE_CODE),
+        check=engine_check(GRID, ENGINE_CODE, partial(is_released_engine, STUDY)),
     output:
         GRID.run_file("{engine}", "{dataset}", "{config}", "{seed}"),
     log:
@@ -38,16 +37,16 @@ rule search:
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: STUDY.demand(wildcards.engine).memory_mb(attempt),
-        runtime=lambda wildcards, attempt: STUDY.demand(wildcards.engine).runtime_minutes(attempt),
-        # Text, since Snakemake adds up the numbers of a batch. As a param, it would rerun searches.
-        grace=f"{STUDY.config['grace']}s",
+        runtime=runtime(STUDY),
     params:
-        adapter=lambda wildcards: STUDY.adapter(wildcards.engine),
-        settings=search_settings,
         code=engine_code,
+        deciding_settings=deciding_settings,
+        adapter=untracked(lambda wildcards: STUDY.adapter(wildcards.engine)),
+        settings=untracked(lambda wildcards: json.dumps(asdict(settings_of(wildcards)))),
+        grace=untracked(lambda wildcards: STUDY.config["grace"]),
     shell:
         "exec python -Ps {input.script:q} {params.adapter:q} {params.code:q} {input.split:q} "
-        "{params.settings:q} {resources.grace} {output:q} >{log:q} 2>&1"
+        "{params.settings:q} {params.grace} {output:q} >{log:q} 2>&1"
 
 
 rule searches:

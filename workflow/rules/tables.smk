@@ -28,6 +28,7 @@ rule metrics:
             "analysis/metrics.py",
             "analysis/best_models.py",
             "model/*.py",
+            "engines/records.py",
             "engines/runs.py",
         ),
     shell:

@@ -20,6 +20,7 @@ properties:
     items: {type: integer, minimum: 0, maximum: 2147483647}
   time_limit: &time_limit {type: number, exclusiveMinimum: 0, maximum: 31536000}
   grace: {type: number, minimum: 0, maximum: 31536000}
+  max_job_hours: {type: number, exclusiveMinimum: 0, maximum: 8760}
   operators: *selection
   train_fraction: &fraction {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   best_model_by: {enum: [train, test]}

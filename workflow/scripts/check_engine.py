@@ -7,10 +7,9 @@ from manyview.engines.delegation import write_check
 from manyview.engines.search import check_engine
 from manyview.errors import UserError
 
-adapter, code, other_engines, output = sys.argv[1:]
+adapter, code, others, output = sys.argv[1:]
 try:
     write_check(Path(output), check_engine(adapter), code)
 except UserError as error:
-    others = other_engines.strip(",")
-    advice = f"\nTo go on without it, add: --config 'engines=[{others}]'" if others else ""
-    raise UserError(f"{error}{advice}") from error
+    advice = f"\nTo go on without it, add: --config 'engines={others}'"
+    raise UserError(f"{error}{advice if others != '[]' else ''}") from error

@@ -8,10 +8,9 @@ from manyview.engines.delegation import write_check
 from manyview.errors import UserError
 from manyview.regression.trials import check_method
 
-recipe, code, other_methods, output = sys.argv[1:]
+recipe, code, others, output = sys.argv[1:]
 try:
     write_check(Path(output), check_method(json.loads(recipe)), code)
 except UserError as error:
-    others = other_methods.strip(",").replace(",", ", ")
-    advice = f"\nTo go on without it, add: --config 'regression={{methods: [{others}]}}'"
-    raise UserError(f"{error}{advice if others else ''}") from error
+    advice = f"\nTo go on without it, add: --config 'regression={{methods: {others}}}'"
+    raise UserError(f"{error}{advice if others != '[]' else ''}") from error

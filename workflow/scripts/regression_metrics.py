@@ -7,6 +7,10 @@ from pathlib import Path
 from manyview.analysis.metrics import write_metrics
 from manyview.regression.analysis.metrics import our_metrics
 from manyview.study.grid import Grid
+from manyview.study.progress import require_a_result
 
-grid, output = sys.argv[1:]
-write_metrics(Path(output), our_metrics(Grid(**json.loads(grid))))
+grid_json, output = sys.argv[1:]
+grid = Grid(**json.loads(grid_json))
+metrics = our_metrics(grid)
+require_a_result(grid)
+write_metrics(Path(output), metrics)

@@ -11,7 +11,7 @@ from manyview.engines.search import run_search
 from manyview.study.journal import run_once
 
 adapter, code, split, settings, grace, output = sys.argv[1:]
-rows, seconds = read_split(Path(split)), float(grace.removesuffix("s"))
+rows, seconds = read_split(Path(split)), float(grace)
 run_once(
     Path(output),
     [code, settings, Path(split).read_text(encoding="utf-8")],

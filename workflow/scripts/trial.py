@@ -9,7 +9,7 @@ from manyview.regression.trials import run_trial, write_trial
 from manyview.study.journal import run_once
 
 recipe, code, split, seed, limit, output = sys.argv[1:]
-rows, seconds = read_split(Path(split)), float(limit.removesuffix("s"))
+rows, seconds = read_split(Path(split)), float(limit)
 run_once(
     Path(output),
     [code, Path(split).read_text(encoding="utf-8")],

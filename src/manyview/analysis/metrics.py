@@ -22,7 +22,7 @@ _COLUMNS = [
     *RunKey._fields,
     *("status", "expression", "size", "n_params", "n_constants", "train_mse", "test_mse"),
     *("seconds", "cpu_seconds", "candidates", "peak_memory_mb", "flags", "cause", "notes"),
-    "test_mean_mse",
+    *("test_mean_mse", "revision"),
 ]
 
 
@@ -68,6 +68,7 @@ def score_run(run: Run, split: Split) -> dict[str, Any]:
         "flags": " ".join(run.flags),
         "cause": run.cause,
         "notes": "; ".join(run.notes),
+        "revision": run.revision,
     }
     if run.model is None:
         return row

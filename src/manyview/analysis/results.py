@@ -29,6 +29,7 @@ class Results:
     best_model_by: str
     time_limit: float
     altered: Sequence[str]  # engines that don't search as in the default config
+    revisions: Mapping[str, int]  # today's, by engine
     engines: Mapping[str, Mapping[str, Any]]  # definitions from the config
     datasets: Mapping[str, Mapping[str, Any]]
 
@@ -60,7 +61,20 @@ class Results:
         missing = (
             f"Unfinished study: {self.n_missing:,} of {len(self.grid.runs()):,} runs are missing."
         )
-        return ["* Not from the 2025 paper."] * added + [missing] * bool(self.n_missing)
+        notes = ["* Not from the 2025 paper."] * added + [missing] * bool(self.n_missing)
+        labels = {engine: self.engine_label(engine) for engine in self.engines}
+        return notes + older_revision_notes(self.metrics, "engine", self.revisions, labels)
+
+
+def older_revision_notes(
+    metrics: pd.DataFrame, column: str, revisions: Mapping[str, int], labels: Mapping[str, str]
+) -> list[str]:
+    """`column` names each run's engine or method."""
+    if "revision" not in metrics:
+        return []
+    older = metrics[column][metrics.revision < metrics[column].map(revisions)].unique()
+    listed = ", ".join(labels[name] for name in older)
+    return [f"Includes runs from an older revision of {listed}."] * bool(listed)
 
 
 def load_results(presentation: Mapping[str, Any], metrics_file: Path, best_file: Path) -> Results:

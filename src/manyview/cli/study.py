@@ -11,7 +11,7 @@ from typer import Context, Option
 
 from manyview.cli.terminal import literal, plain_table, print_table, results
 from manyview.errors import UserError, counted, unknown_name
-from manyview.study.progress import failure_lines, failures, survey
+from manyview.study.progress import State, failures, older, survey, trouble_lines
 
 if TYPE_CHECKING:
     from manyview.regression.plan import RegressionStudy
@@ -33,15 +33,20 @@ def run(
     rerun_failed: Annotated[
         bool, Option("--rerun-failed", help="Also repeat the runs that failed.")
     ] = False,
+    rerun_older: Annotated[
+        bool, Option("--rerun-older", help="Also repeat the runs from an older revision.")
+    ] = False,
 ) -> None:
     """Run the workflow in this folder. Other arguments go to Snakemake."""
     from manyview.study.runner import ROOT, snakemake_command
 
     arguments = list(context.args)
-    if rerun_failed:
-        grid = _load(preset, configfile, arguments).grid
-        failed = [grid.run_file(*state.key) for state in failures(list(survey(grid)))]
-        arguments += ["--forcerun", *failed] if failed else []
+    if rerun_failed or rerun_older:
+        study = _load(preset, configfile, arguments)
+        states = _survey(study)
+        again = failures(states) * rerun_failed + older(states, study.revisions) * rerun_older
+        files = sorted({study.grid.run_file(*state.key) for state in again})
+        arguments += ["--forcerun", *files] if files else []
     for index, argument in enumerate(arguments[:-1]):
         bundled = ROOT / "profiles" / Path(arguments[index + 1]).name
         if argument == "--profile" and bundled.is_dir() and not Path(arguments[index + 1]).exists():
@@ -73,7 +78,7 @@ def status(
             f"Unexpected argument {unexpected[0]!r}. Name a study with --preset or --configfile."
         )
     study = _load(preset, configfile, context.args)
-    grid, states = study.grid, list(survey(study.grid))
+    grid, states = study.grid, _survey(study)
     table = plain_table("engine", "done", "of those, cut", "failed", "pending", "CPU time left")
     table.columns[0].justify, seconds_left = "left", 0.0
     for engine in grid.engines:
@@ -100,8 +105,15 @@ def status(
         lines.append(f"It hasn't started. For {', '.join(others)}, add --preset or --configfile.")
     if grid.prefix:
         lines.append("The paper's GP methods are our implementations of them.")
-    for line in lines + failure_lines(grid, states):
+    for line in lines + trouble_lines(grid, states, study.revisions):
         results.print(literal(line), soft_wrap=True)
+
+
+def _survey(study: "Study | RegressionStudy") -> list[State]:
+    from manyview.engines.runs import read_run
+    from manyview.regression.trials import read_trial
+
+    return list(survey(study.grid, read_trial if study.grid.prefix else read_run))
 
 
 def _duration(seconds: float) -> str:

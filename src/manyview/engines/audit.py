@@ -46,7 +46,7 @@ def reproduces_loss(
     ours = training_loss(proposal.model, views, aggregation, reduced)
     theirs = proposal.engine_loss
     if theirs is None or not 0 <= theirs < math.inf:
-        return ours == math.inf
+        return False  # an overflow or a NaN is no figure to agree with
     scale = max(
         view.scale / np.min(view.error_scale if reduced or view.sigma is not None else 1)
         for view in views

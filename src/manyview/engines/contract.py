@@ -1,7 +1,10 @@
 """What an adapter is given and what it returns.
 
 An adapter is a module with the members of `Adapter`. The Snakefile imports it to check the
-config, so it imports NumPy and its engine only inside its functions.
+config, so it imports NumPy and its engine only inside its functions. It may also have:
+
+- `REVISION`, a number to raise when its results change. That repeats its searches.
+- `warm_up(task, options)`, which compiles for this task before the clock starts.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -30,6 +33,7 @@ class Support:
     seed: bool
     operators: tuple[str, ...] = OPERATORS
     reduced_loss: bool = False  # see `scores.training_loss`
+    restarts: int = 0  # further tries after a crash, for an engine that crashes by chance
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Outcome:
     candidates: Sequence[Candidate]  # the engine's choice first, then the rest of its front
     evaluated: int | None = None  # how many candidates it fitted, if it tells
     timed_out: bool = False
+    notes: Sequence[str] = ()  # what it had to do otherwise than asked
 
 
 @dataclass(frozen=True)

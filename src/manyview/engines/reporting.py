@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from manyview.errors import UserError
+
 TASK_FILE = "task.json"
 REPORT_FILE = "report.json"
 # The exit code for trouble that is the machine's and not the engine's.
@@ -48,6 +50,7 @@ def _exit_code(work: Callable[[Any, Report], None]) -> int:
         exhausted = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM)
         if isinstance(error, MemoryError) or getattr(error, "errno", None) in exhausted:
             return OUT_OF_RESOURCES
-        report.update(error=f"{type(error).__name__}: {error}")
+        kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+        report.update(error=f"{kind}{error}")
         return 1
     return 0

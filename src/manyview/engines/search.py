@@ -22,6 +22,7 @@ from manyview.engines.supervisor import Exit
 from manyview.errors import UserError
 
 DEFAULT_GRACE = 120.0
+_SHORTEST_TRY = 1.0  # seconds
 
 
 def run_search(
@@ -36,41 +37,34 @@ def run_search(
     settings, notes = negotiate(settings, support, has_sigma=views[0].sigma is not None)
     if not support.uncertainties:
         views = [replace(view, sigma=None) for view in views]
-    task = {
-        "settings": asdict(settings),
-        "views": [
-            [
-                view.name,
-                view.X.tolist(),
-                view.y.tolist(),
-                None if view.sigma is None else view.sigma.tolist(),
-            ]
-            for view in views
-        ],
-    }
-    ended, report = delegate(_script(adapter), task, settings.time_limit + grace, env)
+    ended, report, crashes = _with_restarts(adapter, views, settings, grace, env)
     proposals, rejections = audit.admit(report.get("candidates", []), views)
     status, cause = _verdict(ended, report, bool(proposals), rejections)
     flags = audit.flags(proposals[0], views, settings, support) if proposals else []
     finished = report.get("finished", False)
+    restarts = [f"was restarted after a crash ({why[:LONGEST_CAUSE]})" for _, why in crashes]
     run = Run(
         status=status,
         cause=cause[:LONGEST_CAUSE],
         model=proposals[0].model if proposals else None,
         engine_loss=proposals[0].engine_loss if proposals else None,
         front=proposals[1:],
-        seconds=report["seconds"] if finished else ended.seconds,
-        cpu_seconds=report["cpu_seconds"] if finished else ended.cpu_seconds,
+        seconds=(report["seconds"] if finished else ended.seconds)
+        + sum(crash.seconds for crash, _ in crashes),
+        cpu_seconds=(report["cpu_seconds"] if finished else ended.cpu_seconds)
+        + sum(crash.cpu_seconds for crash, _ in crashes),
         peak_memory_mb=ended.peak_memory_mb,
         candidates=report.get("evaluated"),
         criteria=proposals[0].criteria if proposals else {},
         flags=flags,
-        notes=notes,
+        notes=[*notes, *restarts, *report.get("notes", [])],
         settings={"adapter": adapter} | asdict(settings),
         versions=report.get("versions", {}),
         cpu=cpu_name(),
+        revision=adapters.revision(adapter),
     )
-    return run, ended.output + "".join(f"Dropped a candidate: {why}\n" for why in rejections)
+    output = [*(crash.output for crash, _ in crashes), ended.output]
+    return run, "".join([*output, *(f"Dropped a candidate: {why}\n" for why in rejections)])
 
 
 def check_engine(adapter: str, env: Env | None = None) -> dict[str, str]:
@@ -79,6 +73,36 @@ def check_engine(adapter: str, env: Env | None = None) -> dict[str, str]:
     if not report.get("finished"):
         raise UserError(f"{adapter} can't start: {crash_cause(ended, report)}")
     return dict(report["versions"])
+
+
+def _with_restarts(
+    adapter: str, views: Sequence[View], settings: Settings, grace: float, env: Env | None
+) -> tuple[Exit, dict[str, Any], list[tuple[Exit, str]]]:
+    """The last try's end and report, and each earlier crash with its cause."""
+    rows = [
+        [
+            one.name,
+            one.X.tolist(),
+            one.y.tolist(),
+            None if one.sigma is None else one.sigma.tolist(),
+        ]
+        for one in views
+    ]
+    crashes: list[tuple[Exit, str]] = []
+    while True:
+        task = {"settings": asdict(settings), "views": rows}
+        ended, report = delegate(_script(adapter), task, settings.time_limit + grace, env)
+        left = settings.time_limit - ended.seconds
+        # An exception in Python is the adapter's or the input's, and would come again.
+        crashed = not (report.get("finished") or report.get("error") or ended.overstayed)
+        if (
+            not crashed
+            or left < _SHORTEST_TRY
+            or len(crashes) == adapters.load(adapter).SUPPORT.restarts
+        ):
+            return ended, report, crashes
+        crashes.append((ended, crash_cause(ended, report)))
+        settings = replace(settings, time_limit=left)
 
 
 def _script(adapter: str) -> list[object]:

@@ -47,6 +47,9 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
         for name, X, y, sigma in task["views"]
     ]
     settings = Settings(**task["settings"])
+    options = adapter.Options(**settings.options)
+    if warm_up := getattr(adapter, "warm_up", None):
+        warm_up(Task(views, settings, lambda outcome: None), options)
     started, cpu_started = time.monotonic(), time.process_time()
 
     def keep(outcome: Outcome) -> None:
@@ -64,12 +67,13 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
             candidates=candidates,
             evaluated=None if outcome.evaluated is None else int(outcome.evaluated),
             timed_out=bool(outcome.timed_out),
+            notes=list(map(str, outcome.notes)),
             seconds=time.monotonic() - started,
             cpu_seconds=time.process_time() - cpu_started,
         )
 
     with np.errstate(all="ignore"):
-        keep(adapter.search(Task(views, settings, keep), adapter.Options(**settings.options)))
+        keep(adapter.search(Task(views, settings, keep), options))
 
 
 if __name__ == "__main__":

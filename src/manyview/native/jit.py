@@ -59,7 +59,8 @@ class _Entry:
     ) -> None:
         self.example, self.name = example, f"{function.__module__}.{function.__name__}"
         self.signature: Any = None
-        self.folder = cache_folder(Path(function.__code__.co_filename).parent)
+        self.folder = cache_folder(Path(function.__code__.co_filename).parent) / self.name
+        self._seal = self.folder.with_name(f"{self.name}.seal")
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self.folder)
         try:
             self.dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
@@ -69,6 +70,22 @@ class _Entry:
     def __call__(self, *arguments: Any) -> Any:
         return self.dispatcher(*arguments)
 
+    def is_cached(self) -> bool:
+        """Numba would unpickle and run a damaged file, so the files must match their seal."""
+        return self._seal.exists() and self._seal.read_bytes() == self._checksum()
+
+    def compile(self) -> None:
+        for file in self._files():
+            file.unlink()
+        self.load()
+        self._seal.write_bytes(self._checksum())
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.rglob("*.nb[ic]"))
+
+    def _checksum(self) -> bytes:
+        return hashlib.sha256(b"".join(file.read_bytes() for file in self._files())).digest()
+
     def load(self) -> None:
         self.dispatcher.compile(tuple(map(numba.typeof, self.example())))
         self.dispatcher.disable_compile()
@@ -76,6 +93,7 @@ class _Entry:
         self.signature = compiled.signature
         address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
         llvmlite.binding.add_symbol(self.name, address)
+        numba.extending.lower_builtin(self, *self.signature.args)(self.lower)
 
     @property
     def _numba_type_(self) -> Any:
@@ -96,25 +114,18 @@ def load_entries() -> None:
     """Of many processes on a cold cache, one compiles and the others wait for it."""
     with _loading, ExitStack() as held:
         pending = [one for one in _entries if one.signature is None]
-        if not pending:
-            return
-        # Numba keeps one index for all processors, which only one process may extend at a time.
-        processor = (
-            llvmlite.binding.get_host_cpu_name(),
-            llvmlite.binding.get_host_cpu_features().flatten(),
-        )
-        done = [one.folder / f"{_digest([processor, one.name])}.done" for one in pending]
-        if not all(marker.exists() for marker in done):
+        if not all(one.is_cached() for one in pending):
             print(
                 "Compiling the search engine. This happens once, and takes under a minute.",
                 file=sys.stderr,
             )
             lock = cache_folder(_NATIVE) / "lock"
             fcntl.lockf(held.enter_context(lock.open("w")), fcntl.LOCK_EX)
-        for one, marker in zip(pending, done, strict=True):
-            one.load()
-            numba.extending.lower_builtin(one, *one.signature.args)(one.lower)
-            marker.touch()
+        for one in pending:
+            if one.is_cached():
+                one.load()
+            else:
+                one.compile()
 
 
 def _digest(state: object) -> str:
@@ -123,9 +134,11 @@ def _digest(state: object) -> str:
 
 @cache
 def cache_folder(package: Path) -> Path:
-    """One for each state of the sources: Numba doesn't notice edits to a function's callees."""
+    """One for each processor and state of the sources: Numba doesn't notice edits to callees."""
     sources = sorted({*_NATIVE.glob("*.py"), *package.glob("*.py")})
-    state = [path.read_bytes() for path in sources], __file__, numba.__version__, sys.version
+    processor = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features()
+    versions = numba.__version__, sys.version
+    state = [path.read_bytes() for path in sources], __file__, versions, processor
     name = f"{package.name}-{_digest(state)}"
     home_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = Path(os.environ.get(CACHE_VARIABLE) or Path(home_cache, "manyview"), name)

@@ -10,23 +10,15 @@ from typing import Any
 import yaml
 
 from manyview.data.sources import Source, read_manifest
-from manyview.engines.adapters import native
 from manyview.errors import UserError, unknown_name
-from manyview.study.checksums import digest, digests, package_files
+from manyview.regression.revisions import revision
+from manyview.study.checksums import env_digest
 from manyview.study.config import Config
 from manyview.study.datasets import Data, locate, manifest_file
 from manyview.study.grid import PUBLISHED, REGRESSION, Grid
 from manyview.study.resources import DEFAULT_MEMORY_MB, Demand
 
 _START_UP_SECONDS = 3
-_TRIAL_SOURCES = ("regression/trials.py", "regression/worker.py", "regression/sizes.py")
-_KERNEL = ("elementary", "kernel", "program", "rows", "rules", "simd", "variation")
-# The files that decide an estimator's results, by the start of its name.
-_SOURCES = {
-    "manyview.regression.lars.": ("regression/lars.py",),
-    "manyview.regression.": ("regression/gp/*.py", *(f"native/{name}.py" for name in _KERNEL)),
-    "manyview.": ("regressor.py", "fitting/*.py", *native.SOURCES),
-}
 
 
 @dataclass(frozen=True)
@@ -86,12 +78,14 @@ class RegressionStudy:
             raise UserError(f"In the config, method_definitions.{method}.env: {env} doesn't exist.")
         return env.resolve()
 
+    @cached_property
+    def revisions(self) -> dict[str, int]:
+        return {one: revision(self.recipe(one)["estimator"]) for one in self.grid.engines}
+
     def code(self, method: str) -> str:
-        """Checksums of what makes the method: a change here repeats its trials."""
-        estimator = self.own["method_definitions"][method]["estimator"]
-        ours = next((files for start, files in _SOURCES.items() if estimator.startswith(start)), ())
-        files = digests(self.env(method), *package_files(*_TRIAL_SOURCES, *ours))
-        return json.dumps(files | {"recipe": digest(repr(self.recipe(method)).encode())[:12]})
+        """What makes the method: a change here repeats its trials."""
+        recipe = json.dumps(self.recipe(method), sort_keys=True)
+        return f"revision {self.revisions[method]}, env {env_digest(self.env(method))}, {recipe}"
 
     def recipe(self, method: str) -> dict[str, Any]:
         """What a trial is told. Untuned, the grid has one point. `settings` override it."""
@@ -115,7 +109,8 @@ class RegressionStudy:
         n_fits = 1 + _n_points(recipe["grid"]) * recipe["folds"]
         seconds = n_fits * definition.get("expected_seconds", limit) + _START_UP_SECONDS
         memory_mb = definition.get("memory_mb", DEFAULT_MEMORY_MB)
-        return Demand(memory_mb, min(seconds, limit), limit + self.config["grace"])
+        longest = limit + self.config["grace"]
+        return Demand(memory_mb, min(seconds, limit), longest, self.config["max_job_hours"])
 
     def presentation(self, name: str) -> dict[str, Any]:
         """What tables and figures need to know, of this study or of the published one."""
@@ -126,6 +121,7 @@ class RegressionStudy:
         methods = {one: definitions[one] | self.recipe(one) for one in self.grid.engines}
         for method in methods.values():
             method["n_points"] = _n_points(method["grid"])
+            method["revision"] = revision(method["estimator"])
         return {"grid": asdict(self.grid) | {"name": name}, "methods": methods}
 
     @cached_property

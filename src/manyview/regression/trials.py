@@ -19,6 +19,7 @@ from manyview.engines.delegation import (
 from manyview.engines.records import FIRST_REVISION, FORMAT, Status, read_record
 from manyview.errors import UserError
 from manyview.files import finite_or_none, write_json
+from manyview.regression.revisions import revision
 
 ERRORS = ("train_mse", "train_mae", "test_mse", "test_mae")
 
@@ -86,6 +87,7 @@ def run_trial(
         recipe=recipe,
         versions=report.get("versions", {}),
         cpu=cpu_name(),
+        revision=revision(recipe["estimator"]),
     )
     return trial, ended.output
 

@@ -1,25 +1,43 @@
-"""Checksums of source files, which tell Snakemake of edits that it can't see."""
+"""Checksums, which tell Snakemake of changes that it can't see."""
 
+import ast
 import hashlib
+import json
 from functools import cache
 from pathlib import Path
 
+import yaml
+
 import manyview
+from manyview.errors import UserError
 
 PACKAGE = Path(manyview.__file__).parent
+SHORT = 12
 
 
 def package_files(*patterns: str) -> list[Path]:
     return [path for pattern in patterns for path in _matching(pattern)]
 
 
-def digests(*files: Path) -> dict[str, str]:
-    """Short checksums by file name, so that Snakemake's reason for a rerun names the file."""
-    return {short_name(file): file_digest(file)[:12] for file in files}
+def source_digests(*files: Path) -> list[str]:
+    """For cheap rules. With names, so that Snakemake's reason for a rerun shows the file."""
+    return [f"{file.name} {file_digest(file)[:SHORT]}" for file in files]
 
 
-def short_name(file: Path) -> str:
-    return "/".join(file.parts[-2:])
+@cache
+def env_digest(file: Path) -> str:
+    """Of what a conda env file asks for, whatever its name, comments and layout."""
+    try:
+        content = {**yaml.safe_load(file.read_bytes()), "name": None}
+    except (yaml.YAMLError, TypeError) as error:
+        raise UserError(f"{file} is not a conda env file: {error}") from error
+    return digest(json.dumps(content, sort_keys=True, default=str).encode())[:SHORT]
+
+
+def code_digest(*files: Path) -> str:
+    """Of Python files, whatever their comments, docstrings and layout."""
+    modules = [_WithoutDocstrings().visit(ast.parse(file.read_bytes())) for file in files]
+    return digest("\n".join(map(ast.unparse, modules)).encode())[:SHORT]
 
 
 @cache
@@ -29,6 +47,11 @@ def file_digest(file: Path) -> str:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node
 
 
 @cache

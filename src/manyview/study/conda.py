@@ -6,12 +6,17 @@ looks.
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from manyview.errors import UserError
+
+_BLANK = re.compile(r"\s")  # Snakemake and conda's own scripts don't quote its path
 
 
 def ensure_conda(folder: Path) -> Path:
@@ -19,6 +24,13 @@ def ensure_conda(folder: Path) -> Path:
     search_path = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
     if found := shutil.which("conda", path=search_path):
         return Path(found)
+    if _BLANK.search(str(folder)):
+        folder = user_cache_path("manyview") / ".conda"
+    if _BLANK.search(str(folder)):
+        raise UserError(
+            f"Conda can't run from {folder}, which has a space. Install Miniforge elsewhere, "
+            "or set XDG_CACHE_HOME to a folder without one."
+        )
     finished = folder / ".condarc"  # written last
     if not finished.exists():
         print(f"Installing conda in {folder} (once).", file=sys.stderr)
@@ -43,8 +55,7 @@ async def _install(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    own_folder = Path(sys.argv[1]).resolve()
-    conda, link = ensure_conda(own_folder), Path(sys.executable).with_name("conda")
-    if conda.is_relative_to(own_folder):
+    conda, link = ensure_conda(Path(sys.argv[1]).resolve()), Path(sys.executable).with_name("conda")
+    if conda != link and not shutil.which("conda"):
         link.unlink(missing_ok=True)
         link.symlink_to(conda)

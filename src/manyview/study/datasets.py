@@ -1,14 +1,20 @@
 """Where each dataset's rows come from, and how they are split."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from manyview.data.folders import table_files
 from manyview.data.sources import RAW_DATA, Source
 from manyview.errors import UserError
-from manyview.study.checksums import digest, file_digest, short_name
+from manyview.study.checksums import SHORT, digest, file_digest
+
+# Raise it when files that were read before would give other splits. That repeats all searches.
+SPLIT_REVISION = 1
 
 _COLUMN_KEYS = ("view", "x", "y", "sigma")
 _MOST_LISTED_FILES = 50
@@ -46,11 +52,28 @@ class Data:
     @property
     def checksums(self) -> dict[str, str]:
         pinned = {source.path: source.sha256 for source in self.sources}
-        return pinned | {short_name(file): file_digest(file) for file in self.own_files}
+        return pinned | {self._shown(file): file_digest(file) for file in self.own_files}
 
-    @property
-    def digest(self) -> str:
-        return digest(repr(self.checksums).encode())[:12]
+    @cached_property
+    def code(self) -> str:
+        """What makes the splits: a change here repeats them, and their searches."""
+        content = [(source.path, source.sha256) for source in self.sources]
+        content += zip(self._view_names(), map(file_digest, self.own_files), strict=True)
+        data = f"{self.name} {digest(json.dumps(content).encode())[:SHORT]}"
+        return f"revision {SPLIT_REVISION}, {data}, {json.dumps(self.split_settings)}"
+
+    def _view_names(self) -> list[str]:
+        """As much of each file's path as can end up in a view's name."""
+        if "view" in self.split_settings["columns"]:
+            return [""] * len(self.own_files)
+        stems = [Path(file.name.removesuffix(".gz")).stem for file in self.own_files]
+        uses = Counter(stems)
+        files = zip(stems, self.own_files, strict=True)
+        return [stem if uses[stem] == 1 else str(file) for stem, file in files]
+
+    def _shown(self, file: Path) -> str:
+        raw_data = self.manifest.parent
+        return str(file.relative_to(raw_data) if file.is_relative_to(raw_data) else file)
 
     def listed_checksums(self) -> dict[str, str]:
         """For a reader, so many files share one."""

@@ -5,13 +5,13 @@ the outputs. The repeated job then takes the spare copy. Copies go once a workfl
 so that deleting a run file repeats its search.
 """
 
+import hashlib
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from manyview.files import write_text
-from manyview.study.checksums import digest
 from manyview.study.grid import Grid
 
 
@@ -22,7 +22,7 @@ def run_once(
     write: Callable[[Path, Any], None],
 ) -> None:
     """`run` returns a record, with a status and a cause, and the engine's output."""
-    key = digest(repr(what_decides_it).encode())[:16]
+    key = hashlib.sha256(repr(what_decides_it).encode()).hexdigest()[:16]
     spare = run_file.with_name(f".{run_file.stem}.{key}.spare")
     if _restore(spare, run_file):
         print("This run had finished before, so its result was restored.")

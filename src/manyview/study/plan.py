@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import MISSING, asdict, dataclass, fields
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -15,7 +16,7 @@ from manyview.engines import adapters
 from manyview.engines.contract import Settings, negotiate
 from manyview.errors import UserError, unknown_name
 from manyview.regression.plan import RegressionStudy
-from manyview.study.checksums import digests, package_files
+from manyview.study.checksums import code_digest, env_digest
 from manyview.study.config import Config
 from manyview.study.datasets import Data, locate, manifest_file
 from manyview.study.grid import REGRESSION, Grid
@@ -32,8 +33,9 @@ class Study:
             if re.fullmatch(rf"figure\d+|{REGRESSION}.*", dataset):
                 raise UserError(f"A dataset can't be named {dataset}: figures use that name.")
         for engine in self.grid.engines:
-            self.engine_env(engine)
-        _ = self.data, self.numbered_figures, self.regression.data  # these raise on mistakes
+            env_digest(self.engine_env(engine))
+        # These raise on mistakes.
+        _ = self.data, self.numbered_figures, self.revisions, self.regression.data
 
     @cached_property
     def grid(self) -> Grid:
@@ -90,11 +92,24 @@ class Study:
             raise UserError(f"In the config, engine_definitions.{engine}.env: {env} doesn't exist.")
         return env.resolve()
 
+    @cached_property
+    def revisions(self) -> dict[str, int]:
+        return {engine: adapters.revision(self.adapter(engine)) for engine in self.grid.engines}
+
     def engine_code(self, engine: str) -> str:
-        """Checksums of what makes the engine: a change here repeats its searches."""
+        """What makes the engine: a change here repeats its searches."""
         adapter = self.adapter(engine)
-        ours = package_files(*getattr(adapters.load(adapter), "SOURCES", ()))
-        return json.dumps(digests(adapters.source_file(adapter), self.engine_env(engine), *ours))
+        if hasattr(adapters.load(adapter), "REVISION"):
+            program = f"{Path(adapter).stem} revision {adapters.revision(adapter)}"
+        else:
+            program = f"code {code_digest(adapters.source_file(adapter))}"
+        return f"{program}, env {env_digest(self.engine_env(engine))}"
+
+    def deciding_settings(self, engine: str, settings: Settings) -> str:
+        """Without those at their defaults, so that a setting added later repeats no search."""
+        options = adapters.load(self.adapter(engine)).Options
+        chosen = asdict(settings) | {"options": _off_default(settings.options, options)}
+        return json.dumps(_off_default(chosen, Settings), sort_keys=True)
 
     def settings(self, engine: str, config: str, seed: int) -> Settings:
         definition = self.config["engine_definitions"][engine]
@@ -112,7 +127,9 @@ class Study:
         definition, limit = self.config["engine_definitions"][engine], self.config["time_limit"]
         seconds = min(definition.get("expected_seconds", limit), limit)
         memory_mb = definition.get("memory_mb", DEFAULT_MEMORY_MB)
-        return Demand(memory_mb, seconds, limit + self.config["grace"])
+        return Demand(
+            memory_mb, seconds, limit + self.config["grace"], self.config["max_job_hours"]
+        )
 
     def notes(self) -> list[str]:
         """What the chosen engines can't honour."""
@@ -134,6 +151,7 @@ class Study:
             "best_model_by": self.config["best_model_by"],
             "time_limit": self.config["time_limit"],
             "altered": self._altered_engines(),
+            "revisions": self.revisions,
             "engines": {name: engines[name] for name in self.grid.engines},
             "datasets": {name: datasets[name] for name in self.grid.datasets},
         }
@@ -160,7 +178,7 @@ class Study:
 
     def provenance(self) -> dict[str, Any]:
         """The config as far as it is used, and each dataset's checksums."""
-        unused = ("data_mirror", "regression", "default_study", "stored_results")
+        unused = ("data_mirror", "max_job_hours", "regression", "default_study", "stored_results")
         config = {key: value for key, value in self.config.items() if key not in unused}
         for kind in ("dataset", "engine", "config"):
             definitions = config[f"{kind}_definitions"]
@@ -169,3 +187,12 @@ class Study:
         for data in self.data.values():
             checksums |= data.listed_checksums()
         return {"config": config, "checksums": checksums}
+
+
+def _off_default(values: Mapping[str, Any], kind: type) -> dict[str, Any]:
+    defaults = {one.name: one.default for one in fields(kind)}
+    return {
+        name: value
+        for name, value in values.items()
+        if defaults.get(name, MISSING) != (tuple(value) if isinstance(value, list) else value)
+    }

@@ -14,15 +14,17 @@ class Demand:
     first_memory_mb: int
     expected_seconds: float
     longest_seconds: float  # after which the supervisor kills it
+    max_job_hours: float
 
     def memory_mb(self, attempt: int) -> int:
         return int(self.first_memory_mb * 2 ** (attempt - 1))
 
-    def runtime_minutes(self, attempt: int) -> int:
-        """A retry gets all the time that the supervisor could allow."""
+    def runtime_minutes(self, attempt: int, batch_size: int = 1) -> int:
+        """A retry gets all the time that the supervisor could allow, within its share of a job."""
         hoped = _SLOW_NODE * self.expected_seconds + _START_UP_SECONDS
         seconds = min(hoped, self.longest_seconds) if attempt == 1 else self.longest_seconds
-        return math.ceil((seconds + _START_UP_SECONDS) / 60)
+        share = max(1, math.floor(60 * self.max_job_hours / batch_size))
+        return min(math.ceil((seconds + _START_UP_SECONDS) / 60), share)
 
     @property
     def batch(self) -> str | None:

@@ -24,6 +24,7 @@ SUPPORT = Support(
     constant_cap=False,
     uncertainties=False,
     seed=True,
+    restarts=2,
 )
 
 
@@ -56,6 +57,7 @@ def search(task, options):
         child = subprocess.Popen(["sleep", "600"])
         facts = {"pids": [os.getpid(), child.pid], "cwd": os.getcwd(), "env": dict(os.environ)}
         facts |= {"rows": sum(map(len, task.views)), "seed": task.settings.seed}
+        facts |= {"limit": task.settings.time_limit, "python": sys.executable}
         partial = Path(options.trace, f".{os.getpid()}")
         partial.write_text(json.dumps(facts))
         partial.rename(partial.with_name(f"trace{time.time_ns()}.json"))
@@ -73,6 +75,11 @@ def search(task, options):
             raise RuntimeError("the engine tripped")
         case "segfault":
             ctypes.string_at(0)
+        case "crash_once" if len(list(Path(options.trace).glob("trace*"))) == 1:
+            print("Map.!: given key is not an element in the map", flush=True)
+            os._exit(1)
+        case "overflow":
+            line = replace(line, loss=math.inf, parameters={"slope": slopes, "offset": [1e200] * 3})
         case "exit":
             print("bad input", flush=True)
             os._exit(0)

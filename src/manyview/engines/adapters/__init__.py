@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from manyview.engines.contract import Adapter
+from manyview.engines.records import FIRST_REVISION
 from manyview.errors import UserError, unknown_name
 
 _FOLDER = Path(__file__).parent
@@ -29,6 +30,14 @@ def source_file(adapter: str) -> Path:
 
 def load(adapter: str) -> Adapter:
     return _load_file(source_file(adapter))
+
+
+def revision(adapter: str) -> int:
+    """An adapter raises its REVISION whenever the same task would give another result."""
+    declared = getattr(load(adapter), "REVISION", FIRST_REVISION)
+    if type(declared) is not int or declared < FIRST_REVISION:
+        raise UserError(f"In {adapter}, REVISION must be a whole number from 1, not {declared!r}.")
+    return declared
 
 
 @cache

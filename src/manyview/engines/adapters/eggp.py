@@ -12,6 +12,7 @@ from manyview.engines.contract import Candidate, Outcome, Support, Task, best_fi
 from manyview.model.parser import parse
 from manyview.model.tree import Node, input_names
 
+REVISION = 1
 SUPPORT = Support(
     package="eggp",
     version="1.0.16",
@@ -21,6 +22,7 @@ SUPPORT = Support(
     constant_cap=False,
     uncertainties=False,
     seed=False,
+    restarts=3,
 )
 
 _STOPS_EARLY_BY = 5  # seconds before its max_time

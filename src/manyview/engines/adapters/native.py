@@ -3,8 +3,9 @@
 from manyview.engines.contract import AGGREGATIONS, Candidate, Outcome, Support, Task
 from manyview.native.options import Options
 
-__all__ = ["SOURCES", "SUPPORT", "Options", "search", "start"]
+__all__ = ["REVISION", "SUPPORT", "Options", "search", "start"]
 
+REVISION = 1
 SUPPORT = Support(
     package="numba",
     version=None,
@@ -15,14 +16,6 @@ SUPPORT = Support(
     uncertainties=True,
     seed=True,
     reduced_loss=True,
-)
-# Other files of the package that decide its results.
-SOURCES = (
-    "native/*.py",
-    "model/criteria.py",
-    "model/derivatives.py",
-    "model/selection.py",
-    "model/tidying.py",
 )
 
 

@@ -16,6 +16,7 @@ from manyview.model.tree import Node, Symbol, from_prefix, input_names
 if TYPE_CHECKING:
     from manyview.data.views import View
 
+REVISION = 1
 SUPPORT = Support(
     package="pyoperon",
     version="0.6.2",

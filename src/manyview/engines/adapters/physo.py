@@ -10,6 +10,7 @@ from typing import Any
 from manyview.engines.contract import Candidate, Outcome, Support, Task, best_first
 from manyview.model.tree import Node, Number, Symbol, from_prefix, input_names
 
+REVISION = 1
 SUPPORT = Support(
     package="physo",
     version="1.1.11",

@@ -17,6 +17,7 @@ from manyview.study.grid import Grid
 _COLUMNS = [
     *("method", "implementation", "dataset", "seed", "status", *ERRORS, "size", "seconds"),
     *("cpu_seconds", "peak_memory_mb", "rows", "features", "chosen", "cause", "versions", "cpu"),
+    "revision",
 ]
 # The authors' names for the settings of their GP programs. Mutation takes the rest.
 _RENAMED = {"g": "generations", "popsize": "population_size", "rt_cross": "crossover_rate"}
@@ -66,7 +67,7 @@ def _chosen(method: str, printed: str) -> str:
 
 def read_metrics(path: Path) -> pd.DataFrame:
     text = dict.fromkeys(["method", "dataset", "cause", "versions", "cpu"], str)
-    gaps = {column: [""] for column in ("size", "cpu_seconds", "peak_memory_mb")}
+    gaps = {column: [""] for column in ("size", "cpu_seconds", "peak_memory_mb", "revision")}
     return pd.read_csv(
         path, dtype=text, keep_default_na=False, na_values=gaps, float_precision="round_trip"
     )

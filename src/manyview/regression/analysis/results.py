@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from manyview.analysis import statistics
+from manyview.analysis.results import older_revision_notes
 from manyview.regression.analysis.metrics import read_metrics
 from manyview.study.grid import PUBLISHED, Grid
 
@@ -107,7 +108,10 @@ class Results:
                 or len(self.ranks("test_mse")) < len(self.grid.datasets)
             ),
         }
-        return [note for note, applies in notes.items() if applies]
+        revisions = {name: one["revision"] for name, one in self.methods.items()}
+        labels = {name: self.label(name) for name in self.methods}
+        older = older_revision_notes(self.metrics, "method", revisions, labels)
+        return [note for note, applies in notes.items() if applies] + older
 
 
 def load_results(presentation: Mapping[str, Any], metrics_file: Path) -> Results:

@@ -1,0 +1,143 @@
+"""What makes an expensive result can't change its behaviour without raising its revision.
+
+Each has a small probe, whose outcome is in revisions.json. After raising a revision, record it:
+
+    MANYVIEW_RECORD=1 pytest tests/engines/test_revisions.py
+"""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from engines import pysr_recording
+from manyview.data.readers import read_dataset
+from manyview.data.splits import corrupt_a_view, split_views, write_split
+from manyview.engines import adapters
+from manyview.engines.contract import Settings, Task
+from manyview.engines.search import run_search
+from manyview.model.text import to_text
+from manyview.regression import revisions
+from manyview.regression.trials import run_trial
+from manyview.study.checksums import code_digest, digest, package_files
+from manyview.study.datasets import SPLIT_REVISION
+from support import EXAMPLES
+
+RECORDED = Path(__file__).with_name("revisions.json")
+VIEWS = pysr_recording.views()
+SMALL_GP = {"population_size": 40, "generations": 4}
+SEEDED = {
+    "operon": {"generations": 40, "population_size": 40},
+    "physo": {"epochs": 1, "batch_size": 20},
+    "native": {"candidates": 1500},
+}
+ESTIMATORS = {
+    "": {"sklearn.linear_model.Ridge": {}},
+    "manyview.": {"manyview.MultiViewRegressor": {"candidates": 1000}},
+    "manyview.regression.lars.": {"manyview.regression.lars.NormalisedLassoLars": {}},
+    "manyview.regression.": {
+        f"manyview.regression.{name}": SMALL_GP for name in ("AFP", "EPLEX", "GSGP", "MRGP")
+    },
+}
+EGGP_FRONT = """id,view,Expression,Numpy,theta,maxloss
+0,0,((x0 ^ 3.0) + x1),"(x[:, 0] ** t[0] + x[:, 1])",3.0,0.5
+0,1,,,1.0,0.5
+1,0,x0,"x[:, 0]",,0.25
+1,1,x0,"x[:, 0]",,0.25
+"""
+
+
+def real_search(name, tools):
+    env = None if name == "native" else tools.env_of(name)
+    run, output = run_search(name, VIEWS, Settings(seed=1, options=SEEDED[name]), env=env)
+    assert run.model, output
+    return {
+        "defaults": asdict(adapters.load(name).Options()),
+        "front": [one.model.expression for one in [run, *run.front]],
+        "loss": f"{run.engine_loss:.3g}",
+        "candidates": run.candidates,
+    }
+
+
+def replayed_search(name, tools):
+    """eggp takes no seed and PySR may be absent, so this is what they are told and how their
+    answer is read."""
+    calls = []
+
+    def eggp_run(**arguments):
+        tables = [Path(path).read_bytes() for path in arguments["dataset"].split()]
+        calls.append(arguments | {"tables": digest(b"".join(tables))})
+        return EGGP_FRONT
+
+    engine = SimpleNamespace(eggp_run=eggp_run, calls=calls)
+    engine = pysr_recording.playback() if name == "pysr" else engine
+    tools.monkeypatch.setitem(sys.modules, name, engine)
+    adapter = adapters.load(name)
+    outcome = adapter.search(Task(VIEWS, Settings(seed=1), lambda _: None), adapter.Options())
+    return {
+        "calls": [digest(json.dumps(call, sort_keys=True).encode())[:12] for call in engine.calls],
+        "front": [f"{to_text(one.tree)}: {one.loss:.3g}" for one in outcome.candidates],
+    }
+
+
+def trials(family, tools):
+    split = split_views(read_dataset([EXAMPLES / "orange.csv"]).views, "orange", 0, 0.75)
+    found = {}
+    for estimator, settings in ESTIMATORS[family].items():
+        grid = [{} if settings else {"alpha": [0.01, 10]}]
+        recipe = {"estimator": estimator, "settings": settings, "grid": grid, "folds": 3}
+        trial, output = run_trial(recipe, split, 0, 600)
+        assert trial.status == "ok", output
+        found[estimator] = [trial.size, trial.chosen, f"{trial.errors['test_mse']:.3g}"]
+    return found
+
+
+def splits(tools):
+    found = {}
+    for file in sorted(EXAMPLES.glob("*.csv")):
+        split = split_views(read_dataset([file]).views, file.stem, 1, 0.8)
+        write_split(Path("split.csv"), corrupt_a_view(split, 1))
+        found[file.stem] = digest(Path("split.csv").read_bytes())[:12]
+    return found
+
+
+PROBES = {
+    "splits": (SPLIT_REVISION, splits),
+    **{
+        name: (
+            adapters.revision(name),
+            partial(real_search if name in SEEDED else replayed_search, name),
+        )
+        for name in adapters.built_in()
+    },
+    **{
+        f"trials of {family}*": (revision, partial(trials, family))
+        for family, revision in revisions.REVISIONS.items()
+    },
+}
+
+
+@pytest.mark.parametrize("name", PROBES)
+def test_behaviour_changes_only_with_the_revision(name, env_of, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    revision, probe = PROBES[name]
+    behaviour = json.loads(
+        json.dumps(probe(SimpleNamespace(env_of=env_of, monkeypatch=monkeypatch)))
+    )
+    now = {"revision": revision, "code": code_digest(*package_files("**/*.py")), "does": behaviour}
+    everything = json.loads(RECORDED.read_text())
+    then = everything.get(name, {"revision": 0, "does": None})
+    if os.environ.get("MANYVIEW_RECORD") and (
+        revision > then["revision"] or behaviour == then["does"]
+    ):
+        RECORDED.write_text(json.dumps(everything | {name: now}, indent=1) + "\n")
+        then = now
+    assert revision == then["revision"], "record the new revision, as this file's docstring says"
+    if behaviour != then["does"] and now["code"] == then["code"]:
+        pytest.skip("the code is as recorded, but this processor or a library rounds otherwise")
+    assert behaviour == then["does"], f"{name} behaves differently: raise its revision"
