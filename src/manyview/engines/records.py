@@ -36,7 +36,7 @@ def read_record(path: Path, defaults: Mapping[str, Any], build: Callable[[Any], 
         raise DamagedRecordError(f"{error} {advice}") from error
     try:
         check_format(stored, "run file", FORMAT)
-        return build(_filled(stored, _UNRECORDED | defaults))
+        return build(_filled(stored, {**_UNRECORDED, **defaults}))
     except NewerFormatError as error:
         raise NewerFormatError(f"{path}: {error}") from error
     except (ValueError, KeyError, TypeError) as error:
