@@ -96,8 +96,9 @@ def as_json(value):
 
 def ordered_after(prerequisites, output):
     """Inputs that must be there before `output` is made, but whose remaking leaves it valid."""
-    made = os.path.exists(output)
-    return [ancient(str(path)) for path in prerequisites if not made or os.path.exists(path)]
+    if not os.path.exists(output):
+        return list(map(str, prerequisites))
+    return [ancient(str(path)) for path in prerequisites if os.path.exists(path)]
 
 
 def downloads(wildcards):
@@ -163,12 +164,10 @@ def engine_check(grid, codes, is_released):
         return code != codes[engine] and not is_released(engine, code)
 
     def check_of(wildcards):
-        # Snakemake doesn't look for changes below a job that reruns. So a changed engine's runs
-        # follow their check as they would any input, and other finished runs don't need it.
-        check = grid.check_file(wildcards.engine)
-        if has_changed(wildcards.engine):
-            return check
-        return [] if os.path.exists(grid.run_file(**wildcards)) else ancient(check)
+        # Snakemake doesn't look for changes below a job that reruns, so the check can't be an
+        # ancient input. A finished run of an unchanged engine doesn't need it at all.
+        is_due = has_changed(wildcards.engine) or not os.path.exists(grid.run_file(**wildcards))
+        return grid.check_file(wildcards.engine) if is_due else []
 
     return check_of
 
