@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo check test lint docs setup
 
 demo: setup
 	$(BIN)/snakemake --cores $(CORES) --use-conda --quiet rules --configfile presets/demo.yaml
@@ -10,12 +10,19 @@ demo: setup
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-lint: setup
+check: lint
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet -m "not slow"
+
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict
 
 setup: .venv/installed
 	@$(BIN)/python -m manyview.study.conda .conda

@@ -24,7 +24,7 @@ rule all:
     default_target: True
     input:
         branch(
-            STUDY.config["default_study"] == "multiview",
+            STUDY.config.default_study == "multiview",
             then=multiview_outputs,
             otherwise=regression_outputs(GRID.name),
         ),

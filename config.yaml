@@ -15,6 +15,7 @@ train_fraction: 0.8
 best_model_by: train
 data_mirror: null
 partial: false
+skip_unavailable: false
 stored_results: null
 default_study: multiview
 

@@ -4,13 +4,14 @@ import time
 from collections.abc import Sequence
 from functools import cache
 
+from manyview.core.bundle import ROOT
+from manyview.core.views import View
 from manyview.data.readers import read_dataset
 from manyview.data.sources import RAW_DATA, fetch, read_manifest
-from manyview.data.views import View
-from manyview.engines.contract import Settings
+from manyview.kernel.jit import load_entries
+from manyview.model.contract import Settings
 from manyview.native.options import Options
-from manyview.native.search import Progress, Result, load_entries, search
-from manyview.study.runner import ROOT
+from manyview.native.search import Progress, Result, search
 
 SOURCES = read_manifest(ROOT / RAW_DATA / "multiview_sources.csv")
 DATASETS = list(SOURCES)

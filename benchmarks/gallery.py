@@ -7,9 +7,16 @@ import pandas as pd
 from common import DATASETS, published
 from matplotlib.figure import Figure
 
-from manyview.analysis.figures.fit_panel import draw_fit
-from manyview.analysis.figures.formula import typeset
-from manyview.analysis.figures.style import (
+from manyview.core.bundle import ROOT
+from manyview.core.errors import counted
+from manyview.core.views import Dataset
+from manyview.data.splits import split_views
+from manyview.fitting.fit import find_law
+from manyview.fitting.request import Request
+from manyview.model.scores import test_score, train_score
+from manyview.plots.fit_panel import draw_fit
+from manyview.plots.formula import typeset
+from manyview.plots.style import (
     GREY,
     PAGE_WIDTH,
     evenly,
@@ -17,26 +24,20 @@ from manyview.analysis.figures.style import (
     save_figure,
     view_colors,
 )
-from manyview.analysis.reproduction import TABLE2
-from manyview.data.splits import split_views
-from manyview.data.views import Dataset
-from manyview.errors import counted
-from manyview.fitting.fit import find_law
-from manyview.fitting.request import Request
-from manyview.model.scores import test_score, train_score
-from manyview.study.runner import ROOT, load_study
+from manyview.studies.loading import load_studies
+from manyview.studies.multiview.reproduction import TABLE2
 
 SHOWN_VIEWS = 6
 
 papers_best = pd.read_csv(TABLE2).sort_values("worst_view_reduced_mse").groupby("dataset").first()
-definitions = load_study().config["dataset_definitions"]
+definitions = load_studies().multiview.config.dataset_definitions
 with house_style():
     figure = Figure(figsize=(PAGE_WIDTH, 3 * len(DATASETS)), layout="constrained")
     cells = figure.subplots(2 * len(DATASETS), 2, height_ratios=[1, 1.7] * len(DATASETS))
     for row, name in enumerate(DATASETS):
         split, definition = split_views(published(name), name, 0, 0.8), definitions[name]
         requests = {
-            "manyview fit": Request(candidates=Request.DEFAULT_CANDIDATES),
+            "manyview fit": Request(candidates=300_000),
             f"the paper's ({papers_best.engine[name]})": Request(
                 formula=papers_best.expression[name], aggregation="worst"
             ),
@@ -49,11 +50,11 @@ with house_style():
             print(f"{name}, {who}: {model.expression}; {counts}; {scores}", flush=True)
             header, axes = cells[2 * row : 2 * row + 2, column]
             header.set_axis_off()
-            header.set_title(f"{definition['label']}: {who}")
+            header.set_title(f"{definition.label}: {who}")
             typeset(model.tree, 215).draw(header)
-            shown = evenly(len(split.train), definition.get("shown_views", SHOWN_VIEWS))
+            shown = evenly(len(split.train), definition.shown_views or SHOWN_VIEWS)
             train, test = ([part[i] for i in shown] for part in (split.train, split.test))
             draw_fit(axes, model, train, test, view_colors(len(shown)))
             axes.set_title(f"{counts}; {scores}", loc="center", size=8, weight="normal", color=GREY)
-            axes.set(xlabel=definition["x_label"], ylabel=definition["y_label"])
+            axes.set(xlabel=definition.x_label, ylabel=definition.y_label)
     save_figure(ROOT / "docs/images/gallery.png", figure)

@@ -8,11 +8,11 @@ from statistics import median
 from common import DATASETS, published, timed_search
 
 from manyview.data.splits import split_views
-from manyview.engines.contract import Settings
+from manyview.engines.environments import engine_env
 from manyview.engines.search import run_search
+from manyview.model.contract import Settings
 from manyview.model.scores import train_score
 from manyview.native.options import Options
-from manyview.study.runner import engine_env
 
 SEEDS = 3
 

@@ -12,12 +12,13 @@ import numpy as np
 from common import timed_search
 from scipy.optimize import least_squares
 
-from manyview.data.views import View
-from manyview.engines.contract import Settings
+from manyview.core.views import View
+from manyview.model.contract import Settings
 from manyview.model.evaluate import evaluate
 from manyview.model.model import Model
+from manyview.model.operators import PAPER_OPERATORS
 from manyview.model.parser import parse
-from manyview.model.tree import PAPER_OPERATORS, input_names, size
+from manyview.model.tree import input_names, size
 from manyview.native.options import Options
 
 Ranges = list[tuple[float, float]]

@@ -9,10 +9,10 @@ from statistics import median
 
 from common import published, timed_search
 
-from manyview.analysis.reproduction import TABLE2
-from manyview.engines.contract import Settings
+from manyview.model.contract import Settings
 from manyview.model.scores import worst_view_score
 from manyview.native.options import Options
+from manyview.studies.multiview.reproduction import TABLE2
 
 MARGIN, CPU_SECONDS, SEEDS = 1.01, 10, 3
 

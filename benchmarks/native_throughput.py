@@ -11,12 +11,13 @@ from collections.abc import Sequence
 import numpy as np
 from common import DATASETS, published
 
-from manyview.data.views import View
-from manyview.engines.contract import Settings
+from manyview.core.views import View
+from manyview.engines.environments import engine_env
 from manyview.engines.search import run_search
+from manyview.kernel.jit import load_entries
+from manyview.model.contract import Settings
 from manyview.native.options import Options
-from manyview.native.search import load_entries, search
-from manyview.study.runner import engine_env
+from manyview.native.search import search
 
 ROUNDS = range(5)
 

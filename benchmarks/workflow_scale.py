@@ -11,7 +11,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from manyview import launch
-from manyview.study.runner import ROOT, load_study, snakemake_command
+from manyview.core.bundle import ROOT
+from manyview.engines.environments import snakemake_command
+from manyview.studies.loading import load_studies
 
 
 def measured(
@@ -40,8 +42,10 @@ with tempfile.TemporaryDirectory() as folder:
     one_seed = {"engines": ["native"], "configs": ["size30_params4"], "seeds": [0]}
     Path("seed.json").write_text(json.dumps(one_seed | {"engine_definitions": small}))
     workflow("searches", "--configfile", "seed.json")
-    source = load_study(one_seed).grid
-    grid = replace(load_study().grid, name="large", engines=list("abcde"), seeds=list(range(100)))
+    source = load_studies(one_seed).multiview.grid
+    grid = replace(
+        load_studies().grid, name="large", engines=list("abcde"), seeds=list(range(100))
+    ).multiview
     for key in grid.runs():
         for original, copy in [
             (source.run_file("native", key.dataset, "size30_params4", 0), grid.run_file(*key)),

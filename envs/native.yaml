@@ -4,3 +4,5 @@ dependencies:
   - python =3.13
   - numpy =2.4
   - numba =0.68
+  - filelock
+  - platformdirs

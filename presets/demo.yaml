@@ -5,6 +5,7 @@ engines: [operon, operon_increased, physo, eggp, native]
 configs: [size15_params2]
 seeds: [0, 1]
 time_limit: 20
+skip_unavailable: true
 
 engine_definitions:
   physo:

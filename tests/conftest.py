@@ -1,4 +1,3 @@
-import fcntl
 import os
 import signal
 import sys
@@ -7,10 +6,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from manyview.cli.app import main
-from manyview.study.runner import engine_env
+from manyview.engines.environments import engine_env
 from support import REPO
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -39,8 +39,7 @@ def conda_lock():
     (REPO / ".snakemake").mkdir(exist_ok=True)
 
     def locked(build, *arguments):
-        with (REPO / ".snakemake/conda.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(REPO / ".snakemake/conda.lock"):
             return build(*arguments)
 
     return locked
@@ -65,3 +64,9 @@ def manyview(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "conda_lock" in item.fixturenames or item.path.parent.name in ("workflow", "cluster"):
+            item.add_marker("slow")

@@ -12,9 +12,10 @@ import psutil
 import yaml
 from hypothesis import strategies as st
 
-from manyview.data.views import View
-from manyview.model.tree import ARITY, Call, Number, Symbol
-from manyview.study import runner
+from manyview.core.views import View
+from manyview.model.operators import TABLE
+from manyview.model.tree import Call, Number, Symbol
+from manyview.studies.loading import load_studies
 
 REPO = Path(__file__).parents[1]
 FAKE_ENGINE = str(REPO / "tests/engines/fakes/scripted.py")
@@ -24,8 +25,10 @@ RELEASED = REPO / "tests/release/stored"
 
 def trees(names=("X", "A", "B", "K1"), numbers=(-2, -0.5, 0, 1, 2, 3, 1e-7, 2.5e20), leaves=10):
     def grow(children):
-        return st.sampled_from(sorted(ARITY)).flatmap(
-            lambda name: st.tuples(*[children] * ARITY[name]).map(lambda args: Call(name, args))
+        return st.sampled_from(sorted(TABLE)).flatmap(
+            lambda name: st.tuples(*[children] * TABLE[name].arity).map(
+                lambda args: Call(name, args)
+            )
         )
 
     leaf = st.sampled_from([*map(Symbol, names), *(Number(float(one)) for one in numbers)])
@@ -42,7 +45,11 @@ def exponential_views(sigma=False):
 
 
 def load_study(**overlay):
-    return runner.load_study(overlay)
+    return load_studies(overlay).multiview
+
+
+def load_regression(**overlay):
+    return load_studies(overlay).regression
 
 
 def fake_engine(behaviour="fit", **options):

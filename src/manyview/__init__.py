@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from manyview.fitting.regressor import MultiViewRegressor
     from manyview.model.model import Model
-    from manyview.regressor import MultiViewRegressor
 
 __version__ = "0.1.0"
 __all__ = ["Model", "MultiViewRegressor"]
 
 # Lazy, because an engine's env holds only NumPy and that engine.
-_HOMES = {"Model": "manyview.model.model", "MultiViewRegressor": "manyview.regressor"}
+_HOMES = {"Model": "manyview.model.model", "MultiViewRegressor": "manyview.fitting.regressor"}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 from manyview import Model
-from manyview.analysis.figures import style
 from manyview.cli.saving import FILES
+from manyview.plots import style
 from support import EXAMPLES, REPO
 
 QUICK = ("--candidates", 8000)

@@ -11,9 +11,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from manyview.data.views import View
+from manyview.core.views import View
 from manyview.engines.adapters import pysr as adapter
-from manyview.engines.contract import Settings, Task
+from manyview.model.contract import Settings, Task
 
 FILE = Path(__file__).with_name("pysr_search.json")
 SETTINGS = Settings(max_params=2, seed=1, time_limit=600)

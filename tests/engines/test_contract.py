@@ -5,14 +5,14 @@ import re
 import numpy as np
 import pytest
 
-from manyview.data.views import View
+from manyview.core.bundle import ROOT
+from manyview.core.errors import UserError
+from manyview.core.views import View
 from manyview.engines import adapters, audit
-from manyview.engines.contract import Settings
 from manyview.engines.runs import Proposal
 from manyview.engines.search import run_search
-from manyview.errors import UserError
+from manyview.model.contract import Settings
 from manyview.model.scores import worst_view_score
-from manyview.study.runner import ROOT
 from support import exponential_views
 
 ENOUGH = {

@@ -19,13 +19,13 @@ from engines import pysr_recording
 from manyview.data.readers import read_dataset
 from manyview.data.splits import corrupt_a_view, split_views, write_split
 from manyview.engines import adapters
-from manyview.engines.contract import Settings, Task
 from manyview.engines.search import run_search
+from manyview.model.contract import Settings, Task
 from manyview.model.text import to_text
-from manyview.regression import revisions
-from manyview.regression.trials import run_trial
-from manyview.study.checksums import code_digest, digest, package_files
-from manyview.study.datasets import SPLIT_REVISION
+from manyview.studies.common.checksums import code_digest, digest, package_files
+from manyview.studies.common.datasets import SPLIT_REVISION
+from manyview.studies.regression import revisions
+from manyview.studies.regression.trials import run_trial
 from support import EXAMPLES
 
 RECORDED = Path(__file__).with_name("revisions.json")

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from manyview.data.views import View
+from manyview.core.views import View
 from manyview.engines.adapters import eggp, pysr
 from manyview.model.model import Model
 from manyview.model.scores import training_loss

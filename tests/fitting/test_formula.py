@@ -3,9 +3,9 @@ import pytest
 from scipy.optimize import curve_fit
 from scipy.stats import linregress
 
+from manyview.core.errors import UserError
+from manyview.core.views import Dataset, View
 from manyview.data.readers import read_dataset
-from manyview.data.views import Dataset, View
-from manyview.errors import UserError
 from manyview.fitting.fit import find_law
 from manyview.fitting.formula import read_formula
 from manyview.fitting.request import Request

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from manyview import Model
-from manyview.data.views import View
+from manyview.core.views import View
 from manyview.model.criteria import criteria
 from manyview.model.parser import parse
 from manyview.model.scores import training_loss

@@ -4,7 +4,7 @@ import sympy
 from hypothesis import given, settings
 from matplotlib.mathtext import MathTextParser
 
-from manyview.errors import UserError
+from manyview.core.errors import UserError
 from manyview.model.evaluate import evaluate
 from manyview.model.latex import to_latex
 from manyview.model.parser import parse
@@ -60,7 +60,7 @@ def test_operators_are_unprotected(text):
         ("True", "not allowed"),
         ("log(X, 2)", "not allowed"),
         ("expp(X)", "Did you mean 'exp'"),
-        ("log10(X)", r"log\(x\)/log\(10\)"),
+        ("log2(X)", r"log\(x\)/log\(2\)"),
         ("2X", "Can't read"),
         ("", "Can't read"),
         ("1e999", "too large"),

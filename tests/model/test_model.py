@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 
 from manyview import Model
-from manyview.data.views import Split, View
-from manyview.errors import UserError
+from manyview.core.errors import UserError
+from manyview.core.views import Split, View
+from manyview.kernel.singularities import singular_point
 from manyview.model import scores
 from manyview.model.parser import parse
-from manyview.model.singularities import singular_point
 from support import trees
 
 STORED = {

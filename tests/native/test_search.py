@@ -9,22 +9,25 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
+from manyview.core.errors import UserError
+from manyview.core.views import View
 from manyview.data.readers import read_dataset
-from manyview.data.views import View
-from manyview.engines.contract import AGGREGATIONS, Settings
-from manyview.errors import UserError
+from manyview.kernel import jit
+from manyview.kernel.jit import new_record
+from manyview.kernel.program import from_tree
+from manyview.kernel.singularities import singular_point
+from manyview.kernel.tokens import NUMBER
+from manyview.model.contract import AGGREGATIONS, Settings
 from manyview.model.derivatives import linearise
 from manyview.model.evaluate import evaluate
 from manyview.model.model import Model
+from manyview.model.operators import OPERATORS
 from manyview.model.parser import parse
 from manyview.model.scores import training_loss
-from manyview.model.singularities import singular_point
 from manyview.model.text import to_text
 from manyview.model.tidying import in_reading_order, with_plus_signs
-from manyview.model.tree import OPERATORS, Call, size, walk
-from manyview.native import jit
+from manyview.model.tree import Call, size, walk
 from manyview.native.options import Options
-from manyview.native.program import NUMBER, from_tree, new_record
 from manyview.native.search import search
 from manyview.native.tidy import NOTES, fingerprint, is_tidy
 from manyview.native.units import Units
@@ -35,7 +38,9 @@ THEOPH = read_dataset([EXAMPLES / "theoph.csv"]).views[:5]
 
 def find(views, candidates=20_000, threads=1, on_progress=None, **choices):
     options = {name: choices.pop(name) for name in vars(Options()) if name in choices}
-    return search(views, Settings(**choices), Options(candidates, **options), threads, on_progress)
+    return search(
+        views, Settings(**choices), Options(candidates=candidates, **options), threads, on_progress
+    )
 
 
 def simulate(law, x, values, noise=0.0):
@@ -197,6 +202,7 @@ def test_bad_settings_are_refused(choices, message):
 
 
 def tidiness(text, free_powers=True):
+    jit.load_entries()
     program, notes = from_tree(parse(text)), new_record(NOTES)
     return fingerprint(program, notes), is_tidy(program, notes, 2**NUMBER - 1, int(free_powers))
 
@@ -308,7 +314,7 @@ def test_units_move_into_the_values_where_they_can():
 def test_many_processes_on_a_cold_cache_compile_once(tmp_path):
     """With the engine's first entry alone, since all of them take half a minute."""
     script = (
-        "from manyview.native import jit, program; jit.load_entries();"
+        "from manyview.kernel import jit, program; jit.load_entries();"
         "print(len(program.assemble.dispatcher.stats.cache_misses))"
     )
     variables = os.environ | {jit.CACHE_VARIABLE: str(tmp_path)}

@@ -8,7 +8,7 @@ import pytest
 
 from manyview import Model
 from manyview.engines.runs import read_run, write_run
-from manyview.regression.trials import read_trial, write_trial
+from manyview.studies.regression.trials import read_trial, write_trial
 from support import RELEASED
 
 RUNS = sorted(RELEASED.glob("results/old/runs/*/*/*/seed0.json"))

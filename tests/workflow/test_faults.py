@@ -11,8 +11,8 @@ import pandas as pd
 import psutil
 import pytest
 
-from manyview.errors import UserError
-from manyview.files import write_text
+from manyview.core.errors import UserError
+from manyview.core.files import write_text
 from support import Project, fake_engine, is_running, wait_until
 
 

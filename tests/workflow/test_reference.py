@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
-from manyview.analysis.best_models import Best
 from manyview.data.splits import read_split
 from manyview.model import scores
+from manyview.studies.multiview.best_models import Best
 from support import REPO, Project, load_study
 
 STORED = REPO / "docs/reference"
@@ -15,7 +15,7 @@ PRESET = yaml.safe_load((REPO / "presets/reference.yaml").read_text())
 
 
 def reference_project(folder, **config):
-    return Project(folder, datasets=load_study().config["datasets"], **PRESET, **config)
+    return Project(folder, datasets=load_study().config.datasets, **PRESET, **config)
 
 
 def test_the_committed_tables_follow_from_the_committed_results(tmp_path):

@@ -37,7 +37,7 @@ def test_what_reruns_and_what_must_not(tmp_path):
     def after_setting(**changes):
         return Project(root, root, **(project.config | changes)).planned()
 
-    plotting = after_editing("src/manyview/analysis/figures/style.py")
+    plotting = after_editing("src/manyview/plots/style.py")
     assert plotting["figure"] == 3
     assert not {"search", "metrics", "table"} & plotting.keys()
     everything = [*root.glob("src/**/*.py"), *root.glob("workflow/*/*.[sp]*"), *root.glob("envs/*")]
@@ -46,7 +46,7 @@ def test_what_reruns_and_what_must_not(tmp_path):
     for file, addition in [
         ("line.py", "\nCHANGED = True\n"),
         ("envs/eggp.yaml", "  - scipy\n"),
-        ("src/manyview/study/datasets.py", "\nSPLIT_REVISION += 1\n"),
+        ("src/manyview/studies/common/datasets.py", "\nSPLIT_REVISION += 1\n"),
         ("data/raw/examples/puromycin.csv", "treated,2,210\n"),
     ]:
         assert after_editing(file, addition=addition)["search"] == 1

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from manyview.study import scheduling
-from support import REPO, Project, load_study
+from manyview.studies.common import scheduling
+from support import REPO, Project, load_regression, load_study
 
 
 def test_resources_follow_the_engine_the_limit_and_the_attempt():
@@ -18,7 +18,7 @@ def test_resources_follow_the_engine_the_limit_and_the_attempt():
 
 @pytest.mark.parametrize(("setting", "hours"), [({}, 73), ({"max_job_hours": 12}, 12)])
 def test_no_job_asks_for_more_than_the_cap(setting, hours):
-    study = load_study(**setting).regression
+    study = load_regression(**setting)
     for method in study.grid.engines:
         for attempt, batch_size in [(1, 1), (2, 1), (2, 5), (3, 20)]:
             assert (
@@ -53,7 +53,7 @@ def test_a_snakemake_that_we_dont_know_is_left_alone(monkeypatch):
 
 
 def test_downloads_go_a_few_at_a_time(tmp_path, mirror):
-    names = load_study().config["datasets"]
+    names = load_study().config.datasets
     project = Project(tmp_path, REPO, datasets=names, data_mirror=str(mirror))
     command = [f"data/raw/.checked/{name}" for name in names]
     project.arguments = lambda *words, own=project.arguments: [*own(*words), "--cores=8"]

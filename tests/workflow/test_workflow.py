@@ -7,7 +7,7 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from manyview.study.runner import snakemake_command
+from manyview.engines.environments import snakemake_command
 from support import EXAMPLES, REPO, Project, fake_engine
 
 RUN = Project.run_file

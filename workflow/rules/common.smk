@@ -19,43 +19,42 @@ LAUNCHER = next(
 runpy.run_path(str(LAUNCHER))["expose_package"]()
 
 from manyview.data.sources import RAW_DATA
-from manyview.errors import UserError
-from manyview.files import read_json
-from manyview.study.captions import REGRESSION_CAPTIONS, figure_caption
-from manyview.study.checksums import package_files, source_digests
-from manyview.study.config import checked_config
-from manyview.study.datasets import locate
-from manyview.study.grid import PUBLISHED
-from manyview.study.jobs import export_job_variables, shell_prefix, stop_on_hangup
-from manyview.study.journal import discard_spares
-from manyview.study.plan import Study
-from manyview.study.progress import closing_words, finished_stamp, gave_nothing, survey
-from manyview.study.scheduling import drop_default_rate_limit, settle_forgotten_slurm_jobs
-from manyview.study.upgrade import adopt_released_results, is_released_engine, is_released_method
+from manyview.core.errors import UserError
+from manyview.core.files import read_json
+from manyview.studies.common.captions import REGRESSION_CAPTIONS, figure_caption
+from manyview.studies.common.checksums import package_files, source_digests
+from manyview.studies.common.datasets import locate
+from manyview.studies.common.grid import PUBLISHED
+from manyview.studies.common.jobs import export_job_variables, shell_prefix, stop_on_hangup
+from manyview.studies.common.journal import discard_spares
+from manyview.studies.loading import plan_studies
+from manyview.studies.common.progress import closing_words, finished_stamp, gave_nothing, survey
+from manyview.studies.common.scheduling import drop_default_rate_limit, settle_forgotten_slurm_jobs
+from manyview.studies.upgrade import adopt_released_results, is_released_engine, is_released_method
 
 try:
-    STUDY = Study(checked_config(config, ROOT / "workflow/schemas/config.schema.yaml"), ROOT)
+    STUDY, REGRESSION = plan_studies(config, ROOT)
 except UserError as error:
     sys.exit(f"Error: {error}")
 
 GRID = STUDY.grid
-PARTIAL = STUDY.config["partial"]
+PARTIAL = STUDY.config.partial
 LOGS = f"{GRID.results}/logs"
 ENGINE_ENVS = {engine: str(STUDY.engine_env(engine)) for engine in GRID.engines}
 ENGINE_CODE = {engine: STUDY.engine_code(engine) for engine in GRID.engines}
-REGRESSION = STUDY.regression
 TRIALS = REGRESSION.grid
 METHOD_ENVS = {method: str(REGRESSION.env(method)) for method in TRIALS.engines}
 METHOD_CODE = {method: REGRESSION.code(method) for method in TRIALS.engines}
 DATA = STUDY.data | REGRESSION.data
 DATA_ENV = ROOT / "envs/data.yaml"
 ANALYSIS_ENV = ROOT / "envs/analysis.yaml"
+PAGE_PARTS = ["plots/*.py", "studies/common/*.py", "studies/common/templates/*"]
 
 export_job_variables(STUDY.config)
 shell.prefix(shell_prefix(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method))
 if workflow.is_main_process:
     stop_on_hangup()
-    adopt_released_results(STUDY)
+    adopt_released_results(STUDY, REGRESSION)
 
 
 def close_studies():
@@ -218,9 +217,9 @@ def regression_presentation(wildcards):
 
 def stored(file):
     def path(wildcards):
-        if not STUDY.config["stored_results"]:
+        if not STUDY.config.stored_results:
             sys.exit("Error: this config has no stored_results. Try the preset named reference.")
-        return str(locate(STUDY.config["stored_results"], ROOT) / file)
+        return str(locate(STUDY.config.stored_results, ROOT) / file)
 
     return path
 

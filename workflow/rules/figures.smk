@@ -22,11 +22,11 @@ rule figure:
     params:
         subject=subject_of,
         caption=lambda wildcards: figure_caption(
-            subject_of(wildcards), STUDY.config["best_model_by"]
+            subject_of(wildcards), STUDY.config.best_model_by
         ),
         presentation=PRESENTATION,
         code=made_with(
-            "figure", ANALYSIS_ENV, "analysis/figures/*.py", "analysis/results.py", "model/*.py"
+            "figure", ANALYSIS_ENV, "plots/*.py", "studies/multiview/figures/*.py", "studies/multiview/results.py", "model/*.py"
         ),
     shell:
         "python -Ps {input.script:q} {params.subject} {params.presentation:q} "

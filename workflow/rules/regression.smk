@@ -2,7 +2,7 @@
 
 REGRESSION_TABLES = ["table1", "table2", "table3", "summary"]
 REGRESSION_FIGURES = ["figure1", "figure2", "figure3", "figure4", "ranks", "sizes"]
-REGRESSION_ANALYSIS = ["regression/analysis/*.py", "analysis/statistics.py"]
+REGRESSION_ANALYSIS = ["studies/regression/*.py", "studies/common/statistics.py"]
 
 
 rule check_method:
@@ -74,7 +74,7 @@ rule regression_metrics:
     params:
         grid=as_json(asdict(TRIALS)),
         finished=lambda wildcards: finished_stamp(TRIALS) if PARTIAL else "all",
-        code=made_with("regression_metrics", ANALYSIS_ENV, "regression/analysis/metrics.py"),
+        code=made_with("regression_metrics", ANALYSIS_ENV, "studies/regression/metrics.py"),
     shell:
         "python -Ps {input.script:q} {params.grid:q} {output:q} >{log:q} 2>&1"
 
@@ -92,7 +92,7 @@ rule published_metrics:
     conda:
         ANALYSIS_ENV
     params:
-        code=made_with("published_metrics", ANALYSIS_ENV, "regression/analysis/metrics.py"),
+        code=made_with("published_metrics", ANALYSIS_ENV, "studies/regression/metrics.py"),
     shell:
         "python -Ps {input.script:q} {input.manifest:q} {output:q} >{log:q} 2>&1"
 
@@ -117,7 +117,7 @@ rule regression_table:
     params:
         presentation=regression_presentation,
         code=made_with(
-            "regression_table", ANALYSIS_ENV, *REGRESSION_ANALYSIS, "analysis/tables/formats.py"
+            "regression_table", ANALYSIS_ENV, *REGRESSION_ANALYSIS, "studies/common/tables.py"
         ),
     shell:
         "python -Ps {input.script:q} {wildcards.table} {params.presentation:q} "
@@ -146,7 +146,7 @@ rule regression_figure:
         caption=lambda wildcards: REGRESSION_CAPTIONS[wildcards.figure],
         presentation=regression_presentation,
         code=made_with(
-            "regression_figure", ANALYSIS_ENV, *REGRESSION_ANALYSIS, "analysis/figures/*.py"
+            "regression_figure", ANALYSIS_ENV, *REGRESSION_ANALYSIS, "plots/*.py", "studies/common/ranks.py"
         ),
     shell:
         "python -Ps {input.script:q} {wildcards.figure} {params.presentation:q} "
@@ -169,7 +169,7 @@ rule regression_report:
         presentation=regression_presentation,
         provenance=lambda wildcards: json.dumps(REGRESSION.provenance(wildcards.study)),
         code=made_with(
-            "regression_report", ANALYSIS_ENV, *REGRESSION_ANALYSIS, "analysis/report/*.*"
+            "regression_report", ANALYSIS_ENV, *REGRESSION_ANALYSIS, *PAGE_PARTS
         ),
     shell:
         "python -Ps {input.script:q} {params.presentation:q} {params.provenance:q} "

@@ -20,7 +20,7 @@ rule report:
         figures=lambda wildcards: json.dumps(STUDY.fit_figures),
         provenance=as_json(STUDY.provenance()),
         code=made_with(
-            "report", ANALYSIS_ENV, "analysis/**/*.py", "analysis/report/*.jinja", "model/*.py"
+            "report", ANALYSIS_ENV, "studies/multiview/**/*.py", *PAGE_PARTS, "model/*.py"
         ),
     shell:
         "python -Ps {input.script:q} {params.presentation:q} {params.figures:q} "

@@ -43,7 +43,7 @@ rule search:
         deciding_settings=deciding_settings,
         adapter=untracked(lambda wildcards: STUDY.adapter(wildcards.engine)),
         settings=untracked(lambda wildcards: json.dumps(asdict(settings_of(wildcards)))),
-        grace=untracked(lambda wildcards: STUDY.config["grace"]),
+        grace=untracked(lambda wildcards: STUDY.config.grace),
     shell:
         "exec python -Ps {input.script:q} {params.adapter:q} {params.code:q} {input.split:q} "
         "{params.settings:q} {params.grace} {output:q} >{log:q} 2>&1"

@@ -21,12 +21,12 @@ rule metrics:
     params:
         grid=as_json(asdict(GRID)),
         finished=finished_stamp(GRID) if PARTIAL else "all",
-        best_by=STUDY.config["best_model_by"],
+        best_by=STUDY.config.best_model_by,
         code=made_with(
             "metrics",
             ANALYSIS_ENV,
-            "analysis/metrics.py",
-            "analysis/best_models.py",
+            "studies/*/metrics.py",
+            "studies/multiview/best_models.py",
             "model/*.py",
             "engines/records.py",
             "engines/runs.py",
@@ -56,9 +56,10 @@ rule table:
         code=made_with(
             "table",
             ANALYSIS_ENV,
-            "analysis/tables/*.py",
-            "analysis/results.py",
-            "analysis/statistics.py",
+            "studies/common/tables.py",
+            "studies/multiview/tables/*.py",
+            "studies/multiview/results.py",
+            "studies/common/statistics.py",
             "model/*.py",
         ),
     shell:

@@ -27,6 +27,7 @@ properties:
   data_mirror: {type: [string, "null"]}
   stored_results: {type: [string, "null"]}
   partial: {type: boolean}
+  skip_unavailable: {type: boolean}
   default_study: {enum: [multiview, regression]}
 
   config_definitions:

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
+from manyview.core.errors import UserError
 from manyview.engines.delegation import write_check
 from manyview.engines.search import check_engine
-from manyview.errors import UserError
 
 adapter, code, others, output = sys.argv[1:]
 try:

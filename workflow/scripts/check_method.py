@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
+from manyview.core.errors import UserError
 from manyview.engines.delegation import write_check
-from manyview.errors import UserError
-from manyview.regression.trials import check_method
+from manyview.studies.regression.trials import check_method
 
 recipe, code, others, output = sys.argv[1:]
 try:

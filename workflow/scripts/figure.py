@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.analysis.figures.best_fits import best_fits
-from manyview.analysis.figures.overview import OVERVIEWS
-from manyview.analysis.figures.style import house_style, save_figure
-from manyview.analysis.results import load_results
+from manyview.plots.style import house_style, save_figure
+from manyview.studies.multiview.figures.best_fits import best_fits
+from manyview.studies.multiview.figures.overview import OVERVIEWS
+from manyview.studies.multiview.results import load_results
 
 subject, presentation, metrics, best, *outputs = sys.argv[1:]
 results = load_results(json.loads(presentation), Path(metrics), Path(best))

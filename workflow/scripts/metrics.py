@@ -4,10 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.analysis.best_models import write_best_models
-from manyview.analysis.metrics import score_study, write_metrics
-from manyview.study.grid import Grid
-from manyview.study.progress import require_a_result
+from manyview.studies.common.grid import Grid
+from manyview.studies.common.metrics import write_metrics
+from manyview.studies.common.progress import require_a_result
+from manyview.studies.multiview.best_models import write_best_models
+from manyview.studies.multiview.metrics import score_study
 
 grid_json, best_by, metrics_file, best_file = sys.argv[1:]
 grid = Grid(**json.loads(grid_json))

@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from manyview.analysis.metrics import write_metrics
 from manyview.data.sources import RAW_DATA, read_manifest
-from manyview.regression.analysis.metrics import published_metrics
-from manyview.study.grid import PUBLISHED
+from manyview.studies.common.grid import PUBLISHED
+from manyview.studies.common.metrics import write_metrics
+from manyview.studies.regression.metrics import published_metrics
 
 manifest, output = sys.argv[1:]
 sources = read_manifest(Path(manifest))

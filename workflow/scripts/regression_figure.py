@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.analysis.figures.style import house_style, save_figure
-from manyview.regression.analysis.figures import FIGURES
-from manyview.regression.analysis.results import load_results
+from manyview.plots.style import house_style, save_figure
+from manyview.studies.regression.figures import FIGURES
+from manyview.studies.regression.results import load_results
 
 name, presentation, metrics, *outputs = sys.argv[1:]
 with house_style():

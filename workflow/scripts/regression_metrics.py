@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.analysis.metrics import write_metrics
-from manyview.regression.analysis.metrics import our_metrics
-from manyview.study.grid import Grid
-from manyview.study.progress import require_a_result
+from manyview.studies.common.grid import Grid
+from manyview.studies.common.metrics import write_metrics
+from manyview.studies.common.progress import require_a_result
+from manyview.studies.regression.metrics import our_metrics
 
 grid_json, output = sys.argv[1:]
 grid = Grid(**json.loads(grid_json))

@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.files import write_text
-from manyview.regression.analysis.report import report_html
-from manyview.regression.analysis.results import load_results
+from manyview.core.files import write_text
+from manyview.studies.regression.report import report_html
+from manyview.studies.regression.results import load_results
 
 presentation, provenance, metrics, output = sys.argv[1:]
 results = load_results(json.loads(presentation), Path(metrics))

@@ -4,11 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.analysis.tables.formats import write_table
-from manyview.regression.analysis.comparison import against_published
-from manyview.regression.analysis.metrics import read_metrics
-from manyview.regression.analysis.results import load_results
-from manyview.regression.analysis.tables import TABLES
+from manyview.studies.common.tables import write_table
+from manyview.studies.regression.comparison import against_published
+from manyview.studies.regression.metrics import read_metrics
+from manyview.studies.regression.results import load_results
+from manyview.studies.regression.tables import TABLES
 
 name, presentation, csv, markdown, latex, metrics, *published = sys.argv[1:]
 results = load_results(json.loads(presentation), Path(metrics))

@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.analysis.report.multiview import report_html
-from manyview.analysis.results import load_results
-from manyview.files import write_text
+from manyview.core.files import write_text
+from manyview.studies.multiview.report import report_html
+from manyview.studies.multiview.results import load_results
 
 presentation, figures, provenance, metrics, best, output = sys.argv[1:]
 results = load_results(json.loads(presentation), Path(metrics), Path(best))

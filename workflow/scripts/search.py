@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from manyview.data.splits import read_split
-from manyview.engines.contract import Settings
 from manyview.engines.runs import write_run
 from manyview.engines.search import run_search
-from manyview.study.journal import run_once
+from manyview.model.contract import Settings
+from manyview.studies.common.journal import run_once
 
 adapter, code, split, settings, grace, output = sys.argv[1:]
 rows, seconds = read_split(Path(split)), float(grace)

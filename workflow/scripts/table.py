@@ -4,11 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.analysis.results import load_results
-from manyview.analysis.tables.comparison import engine_summary
-from manyview.analysis.tables.formats import write_table
-from manyview.analysis.tables.multiview import TABLES
-from manyview.analysis.tables.paired import paired_ratios
+from manyview.studies.common.tables import write_table
+from manyview.studies.multiview.results import load_results
+from manyview.studies.multiview.tables.comparison import engine_summary
+from manyview.studies.multiview.tables.paired import paired_ratios
+from manyview.studies.multiview.tables.paper import TABLES
 
 name, presentation, metrics, best, *outputs = sys.argv[1:]
 build = (TABLES | {"summary": engine_summary, "paired": paired_ratios})[name]

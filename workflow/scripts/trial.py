@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from manyview.data.splits import read_split
-from manyview.regression.trials import run_trial, write_trial
-from manyview.study.journal import run_once
+from manyview.studies.common.journal import run_once
+from manyview.studies.regression.trials import run_trial, write_trial
 
 recipe, code, split, seed, limit, output = sys.argv[1:]
 rows, seconds = read_split(Path(split)), float(limit)

@@ -10,7 +10,7 @@ import typer
 from manyview import __version__
 from manyview.cli import fit, predict, study
 from manyview.cli.terminal import TerminalHandler, say
-from manyview.errors import UserError
+from manyview.core.errors import UserError
 
 app = typer.Typer(
     add_completion=False,

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 
 from manyview.cli.terminal import literal, messages, plain_table, print_table, results, say
-from manyview.data.views import Dataset, View
+from manyview.core.views import Dataset, View
 from manyview.fitting.fit import Findings
 from manyview.model.names import Names, quoted
 from manyview.model.scores import GOOD_SCORE, worst_view_score

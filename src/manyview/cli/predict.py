@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from manyview.cli import options
 from manyview.cli.terminal import messages
-from manyview.errors import UserError, counted, unknown_name
-from manyview.files import csv_text
+from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.files import csv_text
 
 logger = logging.getLogger(__name__)
 

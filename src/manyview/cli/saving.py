@@ -10,12 +10,14 @@ from pathlib import Path
 
 from manyview.cli.display import scores
 from manyview.cli.terminal import say
-from manyview.data.views import View
-from manyview.errors import UserError
-from manyview.files import csv_text, write_text
+from manyview.core.errors import UserError
+from manyview.core.files import csv_text, write_text
+from manyview.core.views import View
 from manyview.fitting.fit import Findings
 
 FILES = ("model.json", "parameters.csv", "front.csv", "fit.png", "fit.pdf", "law.tex", "law.py")
+
+_STOPS = ("SIGINT", "SIGTERM", "SIGHUP")  # Windows lacks the last
 
 
 def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
@@ -40,7 +42,7 @@ def save_findings(folder: Path, findings: Findings, views: Sequence[View]) -> No
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
             _write_all(Path(staging), findings, views)
-            stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+            stops = [stop for stop in signal.Signals if stop.name in _STOPS]
             handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in stops}
             try:
                 for name in FILES:
@@ -54,8 +56,8 @@ def save_findings(folder: Path, findings: Findings, views: Sequence[View]) -> No
 
 
 def _write_all(folder: Path, findings: Findings, views: Sequence[View]) -> None:
-    from manyview.analysis.figures.law import law_figure
-    from manyview.analysis.figures.style import house_style, save_figure
+    from manyview.plots.law import law_figure
+    from manyview.plots.style import house_style, save_figure
 
     model = findings.chosen.model
     model.save(folder / "model.json")

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from itertools import takewhile
 from pathlib import Path
 from statistics import fmean
@@ -10,12 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from manyview.cli.terminal import literal, plain_table, print_table, results
-from manyview.errors import UserError, counted, unknown_name
-from manyview.study.progress import State, failures, older, survey, trouble_lines
+from manyview.core.bundle import PACKAGE, ROOT
+from manyview.core.errors import UserError, counted, unknown_name
+from manyview.engines.platforms import require_posix
 
 if TYPE_CHECKING:
-    from manyview.regression.plan import RegressionStudy
-    from manyview.study.plan import Study
+    from manyview.studies.common.progress import State
+    from manyview.studies.multiview.plan import Study
+    from manyview.studies.regression.plan import RegressionStudy
 
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -38,10 +41,13 @@ def run(
     ] = False,
 ) -> None:
     """Run the workflow in this folder. Other arguments go to Snakemake."""
-    from manyview.study.runner import ROOT, snakemake_command
+    require_posix("The workflow")
+    from manyview.engines.environments import snakemake_command
+    from manyview.studies.common.progress import failures, older
 
     arguments = list(context.args)
     if rerun_failed or rerun_older:
+        _move_to_the_workflows_python()
         study = _load(preset, configfile, arguments)
         states = _survey(study)
         again = failures(states) * rerun_failed + older(states, study.revisions) * rerun_older
@@ -72,11 +78,15 @@ def status(
 
     The target `regression` and --config work as in Snakemake.
     """
+    require_posix("The workflow")
+    from manyview.studies.common.progress import failures, trouble_lines
+
     unexpected = [word for word in context.args if word != "regression"][:1]
     if unexpected not in ([], ["--config"]):
         raise UserError(
             f"Unexpected argument {unexpected[0]!r}. Name a study with --preset or --configfile."
         )
+    _move_to_the_workflows_python()
     study = _load(preset, configfile, context.args)
     grid, states = study.grid, _survey(study)
     table = plain_table("engine", "done", "of those, cut", "failed", "pending", "CPU time left")
@@ -109,9 +119,19 @@ def status(
         results.print(literal(line), soft_wrap=True)
 
 
-def _survey(study: "Study | RegressionStudy") -> list[State]:
+def _move_to_the_workflows_python() -> None:
+    """Reading a study's config takes Snakemake, so the command starts again where that is."""
+    from manyview.engines.environments import workflow_python
+
+    if (python := workflow_python()) != sys.executable:
+        command = [python, "-Ps", PACKAGE / "launch.py", PACKAGE / "__main__.py", *sys.argv[1:]]
+        os.execv(python, [*map(str, command)])
+
+
+def _survey(study: "Study | RegressionStudy") -> list["State"]:
     from manyview.engines.runs import read_run
-    from manyview.regression.trials import read_trial
+    from manyview.studies.common.progress import survey
+    from manyview.studies.regression.trials import read_trial
 
     return list(survey(study.grid, read_trial if study.grid.prefix else read_run))
 
@@ -128,7 +148,7 @@ def _load(
     from snakemake.common.configfile import load_configfile
     from snakemake_interface_common.exceptions import WorkflowError
 
-    from manyview.study.runner import load_study
+    from manyview.studies.loading import load_studies
 
     after = arguments[arguments.index("--config") + 1 :] if "--config" in arguments else []
     try:
@@ -136,14 +156,12 @@ def _load(
         overlays.append(parse_config(list(takewhile(lambda word: not word.startswith("-"), after))))
     except (WorkflowError, ValueError) as error:
         raise UserError(str(error)) from error
-    study = load_study(*overlays)
-    is_regression = "regression" in arguments or study.config["default_study"] == "regression"
-    return study.regression if is_regression else study
+    study, regression = load_studies(*overlays)
+    is_regression = "regression" in arguments or study.config.default_study == "regression"
+    return regression if is_regression else study
 
 
 def _overlays(preset: str | None, configfile: Path | None) -> list[Path]:
-    from manyview.study.runner import ROOT
-
     presets = {path.stem: path for path in sorted((ROOT / "presets").glob("*.yaml"))}
     if preset is not None and preset not in presets:
         raise unknown_name("preset", preset, presets)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from manyview.core.errors import UserError, unknown_name
+from manyview.core.views import Floats
 from manyview.data import cells
 from manyview.data.tables import Table
-from manyview.errors import UserError, unknown_name
-from manyview.model.evaluate import Floats
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from manyview.errors import UserError
+from manyview.core.errors import UserError
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx")
 

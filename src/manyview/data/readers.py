@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from manyview.core.errors import UserError, counted
+from manyview.core.views import Dataset, Floats, View
 from manyview.data.columns import Columns, column_names, complete, find_column, read_numbers
 from manyview.data.folders import natural_key, table_files
 from manyview.data.tables import MAX_ROWS, Table, read_tables
-from manyview.data.views import Dataset, View
-from manyview.errors import UserError, counted
-from manyview.model.evaluate import Floats
 
 MAX_VIEWS = 10_000
 

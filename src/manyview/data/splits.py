@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from manyview.data.views import Split, View
-from manyview.errors import UserError
-from manyview.files import write_text
+from manyview.core.errors import UserError
+from manyview.core.files import write_text
+from manyview.core.views import Split, View
 from manyview.model.tree import input_names
 
 

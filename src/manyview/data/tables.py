@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
+from manyview.core.errors import UserError
 from manyview.data.cells import is_missing, looks_numeric
-from manyview.errors import UserError
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000

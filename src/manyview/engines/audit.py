@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from manyview.data.views import View
-from manyview.engines.contract import Settings, Support
+from manyview.core.views import View
 from manyview.engines.runs import Proposal
+from manyview.model.contract import Settings, Support
 from manyview.model.model import Model
 from manyview.model.parser import parse
 from manyview.model.scores import training_loss

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from manyview import launch
+from manyview.core.files import write_json, write_text
 from manyview.engines import reporting
 from manyview.engines.supervisor import Exit, InterruptedRunError, sandbox
-from manyview.files import write_json, write_text
 
 START_LIMIT = 3600  # PySR's first import compiles for minutes
 LONGEST_CAUSE = 500

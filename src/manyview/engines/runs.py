@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from manyview.core.files import finite_or_none, write_json
 from manyview.engines.records import FIRST_REVISION, FORMAT, Status, read_record
-from manyview.files import finite_or_none, write_json
 from manyview.model.model import Model
 
 _UNRECORDED: dict[str, Any] = {

@@ -1,12 +1,13 @@
 """One supervised search, from training rows to a run record."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from manyview.data.views import View
+from manyview.core.errors import UserError
+from manyview.core.views import View
 from manyview.engines import adapters, audit, worker
-from manyview.engines.contract import Settings, negotiate
 from manyview.engines.delegation import (
     LONGEST_CAUSE,
     OVERSTAYED,
@@ -19,7 +20,7 @@ from manyview.engines.delegation import (
 from manyview.engines.records import Status
 from manyview.engines.runs import Run
 from manyview.engines.supervisor import Exit
-from manyview.errors import UserError
+from manyview.model.contract import Settings, negotiate
 
 DEFAULT_GRACE = 120.0
 _SHORTEST_TRY = 1.0  # seconds
@@ -90,7 +91,7 @@ def _with_restarts(
     ]
     crashes: list[tuple[Exit, str]] = []
     while True:
-        task = {"settings": asdict(settings), "views": rows}
+        task = {"started": time.time(), "settings": asdict(settings), "views": rows, "grace": grace}
         ended, report = delegate(_script(adapter), task, settings.time_limit + grace, env)
         left = settings.time_limit - ended.seconds
         # An exception in Python is the adapter's or the input's, and would come again.

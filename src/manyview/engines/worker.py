@@ -6,19 +6,24 @@ It runs in a scratch folder. Without a task file there, it only starts the engin
 import platform
 import sys
 import time
+from dataclasses import replace
 from importlib import metadata
 from typing import Any
 
 import numpy as np
 
 from manyview import __version__
-from manyview.data.views import View
+from manyview.core.errors import UserError
+from manyview.core.files import finite_or_none
+from manyview.core.views import View
 from manyview.engines import adapters
-from manyview.engines.contract import Adapter, Outcome, Settings, Task
 from manyview.engines.reporting import Report, serve
-from manyview.errors import UserError
-from manyview.files import finite_or_none
+from manyview.model.contract import Adapter, Outcome, Settings, Task
 from manyview.model.text import to_text
+
+_GRACE_FOR_START_UP = 0.8  # the rest is for ending
+_USUAL_START_UP = 10  # seconds
+_LEAST_SHARE = 0.1  # of the time limit
 
 
 def _work(task: Any, report: Report) -> None:
@@ -41,6 +46,15 @@ def _versions(adapter: Adapter) -> dict[str, str]:
     return {package: found} | ours
 
 
+def _after_start_up(settings: Settings, seconds: float, grace: float) -> tuple[Settings, list[str]]:
+    """A start that is too slow for the grace shortens the search, which would else be killed."""
+    overrun = seconds - max(grace * _GRACE_FOR_START_UP, _USUAL_START_UP)
+    if overrun <= 0:
+        return settings, []
+    limit = max(settings.time_limit - overrun, settings.time_limit * _LEAST_SHARE)
+    return replace(settings, time_limit=limit), ["started slowly, which shortened its search"]
+
+
 def _search(adapter: Adapter, task: Any, report: Report) -> None:
     views = [
         View(name, np.array(X), np.array(y), sigma and np.array(sigma))
@@ -50,6 +64,7 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
     options = adapter.Options(**settings.options)
     if warm_up := getattr(adapter, "warm_up", None):
         warm_up(Task(views, settings, lambda outcome: None), options)
+    settings, late = _after_start_up(settings, time.time() - task["started"], task["grace"])
     started, cpu_started = time.monotonic(), time.process_time()
 
     def keep(outcome: Outcome) -> None:
@@ -67,7 +82,7 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
             candidates=candidates,
             evaluated=None if outcome.evaluated is None else int(outcome.evaluated),
             timed_out=bool(outcome.timed_out),
-            notes=list(map(str, outcome.notes)),
+            notes=[*late, *map(str, outcome.notes)],
             seconds=time.monotonic() - started,
             cpu_seconds=time.process_time() - cpu_started,
         )

@@ -3,26 +3,30 @@
 import logging
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from manyview.data.views import Dataset, View
-from manyview.engines.contract import Settings
-from manyview.errors import UserError, counted, unknown_name
+from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.views import Dataset, View
+from manyview.engines.platforms import require_posix
 from manyview.fitting.formula import read_formula
+from manyview.fitting.multistart import fit_formula
 from manyview.fitting.request import Request
+from manyview.model.contract import Settings
 from manyview.model.model import Model
 from manyview.model.names import Names
-from manyview.model.polishing import polish
 from manyview.model.scores import training_loss
 from manyview.model.selection import CRITERIA, Found, select
 from manyview.model.tree import input_names
 from manyview.model.uncertainty import Uncertainty, standard_errors
-from manyview.native.known import fit_formula
-from manyview.native.options import Options
+from manyview.native.options import Options, SearchOptions
 from manyview.native.problem import check_settings
 from manyview.native.search import Progress, search
+
+# With no budget given, the search ends at the first of these.
+_DEFAULT_CANDIDATES = 300_000
+_DEFAULT_SECONDS = 14.0
 
 logger = logging.getLogger(__name__)
 
@@ -41,18 +45,14 @@ def find_law(
 ) -> Findings:
     if request.select not in CRITERIA:
         raise unknown_name("criterion", request.select, CRITERIA)
+    request.check()
     views = dataset.views
     names = Names(dataset.inputs, dataset.output, dataset.view_column, dataset.sigma_column)
     _warn_of_flat_data(dataset)
     aggregation = request.aggregation or ("worst" if request.formula is None else "pooled")
     if request.formula is not None:
         tree, typed = read_formula(request.formula, dataset.inputs, dataset.output)
-        _warn_of_unused(request, "a formula", "lowest", "highest", "increasing", "decreasing")
-        models = [
-            _polished(
-                fit_formula(tree, views, aggregation, request.seed), views, aggregation == "pooled"
-            )
-        ]
+        models = [fit_formula(tree, views, aggregation, request.random_state)]
         names = replace(names, symbols=typed)
     elif request.engine == "native":
         models = _search_natively(dataset, request, on_progress)
@@ -66,16 +66,7 @@ def refit_law(model: Model, views: Sequence[View]) -> Findings:
     """New parameters for these views, with the constants as they are."""
     hints = list(model.parameters.values())
     refitted = fit_formula(model.tree, views, constants=model.constants, hints=hints)
-    refitted = _polished(refitted, views, pooled=False)
     return _findings([replace(refitted, names=model.names)], views, Request(), "worst", True)
-
-
-def _polished(model: Model, views: Sequence[View], pooled: bool) -> Model:
-    """Constants move only in a pooled fit, since other aggregations aren't least squares."""
-    if pooled and model.constants and views[0].sigma is None:
-        common = max(view.scale for view in views)
-        views = [replace(view, sigma=np.full(len(view), common)) for view in views]
-    return polish(model, views, with_constants=pooled)
 
 
 def _findings(
@@ -115,7 +106,7 @@ def _settings(views: Sequence[View], request: Request, time_limit: float) -> Set
         request.max_constants,
         request.operator_names,
         request.aggregation,
-        request.seed,
+        request.random_state,
         time_limit if request.seconds is None else request.seconds,
     )
     check_settings(settings)
@@ -138,17 +129,12 @@ def _search_natively(
         if name not in by_name:
             raise unknown_name("input", name, dataset.inputs)
     unbudgeted = request.seconds is None and request.candidates is None
-    settings = _settings(
-        dataset.views, request, request.DEFAULT_SECONDS if unbudgeted else math.inf
-    )
-    options = Options(
-        candidates=request.DEFAULT_CANDIDATES if unbudgeted else request.candidates,
-        select=request.select,  # type: ignore[arg-type]
-        top=request.top,
-        free_powers=request.free_powers,
-        allow_poles=request.allow_poles,
-        lowest=request.lowest,
-        highest=request.highest,
+    settings = _settings(dataset.views, request, _DEFAULT_SECONDS if unbudgeted else math.inf)
+    shared = {one.name: getattr(request, one.name) for one in fields(SearchOptions)}
+    options = replace(
+        Options(**shared),
+        candidates=_DEFAULT_CANDIDATES if unbudgeted else request.candidates,
+        top=max(request.top, Options.top),
         increasing=tuple(by_name[name] for name in request.increasing),
         decreasing=tuple(by_name[name] for name in request.decreasing),
     )
@@ -161,37 +147,24 @@ def _search_natively(
     elif result.ended_by == "time" and unbudgeted:
         logger.warning(
             "Stopped at the default of %g s, after %s. A longer search (--seconds) may do better.",
-            request.DEFAULT_SECONDS,
+            _DEFAULT_SECONDS,
             counted(result.candidates, "candidate"),
         )
     return [one.model for one in (*result.front, *result.top)]
 
 
 def _search_elsewhere(views: Sequence[View], request: Request) -> list[Model]:
+    require_posix(f"The engine {request.engine}")
+    from manyview.engines.environments import engine_env, set_up
     from manyview.engines.search import run_search
-    from manyview.study.runner import engine_env, load_study
 
-    study = load_study()
-    definitions = study.config["engine_definitions"]
-    if request.engine not in definitions:
-        raise unknown_name("engine", request.engine, definitions)
-    _warn_of_unused(
-        request,
-        request.engine,
-        "candidates",
-        "threads",
-        "lowest",
-        "highest",
-        "increasing",
-        "decreasing",
-    )
-    settings = _settings(views, request, study.config["time_limit"])
-    settings = replace(settings, options=definitions[request.engine]["options"])
+    chosen = set_up(request.engine)
+    settings = replace(_settings(views, request, chosen.time_limit), options=chosen.options)
     logger.info(
         "Starting %s. The first time, building its conda env takes minutes.", request.engine
     )
     env = engine_env(request.engine)
-    run, _ = run_search(study.adapter(request.engine), views, settings, env=env)
+    run, _ = run_search(chosen.adapter, views, settings, env=env)
     for note in run.notes:
         logger.warning("%s %s.", request.engine, note)
     if not run.model:
@@ -199,11 +172,6 @@ def _search_elsewhere(views: Sequence[View], request: Request) -> list[Model]:
     if run.flags:
         logger.warning("%s's best model is flagged: %s.", request.engine, ", ".join(run.flags))
     return [run.model, *(other.model for other in run.front)]
-
-
-def _warn_of_unused(request: Request, user: str, *settings: str) -> None:
-    if given := [name for name in settings if getattr(request, name) not in (None, (), [])]:
-        logger.warning("Not used with %s: %s.", user, ", ".join(given))
 
 
 def _warn_of_flat_data(dataset: Dataset) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from manyview.errors import UserError
+from manyview.core.errors import UserError
 from manyview.model import tree as trees
 from manyview.model.names import quoted
 from manyview.model.parser import MAX_LENGTH, parse

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from manyview.core.errors import UserError, counted
+from manyview.core.views import Dataset
 from manyview.data.columns import Columns, column_names, has_column
 from manyview.data.readers import assemble_dataset, load_tables
-from manyview.data.views import Dataset
-from manyview.errors import UserError, counted
 from manyview.model.model import Model
 from manyview.model.tree import input_column, role, symbols
 

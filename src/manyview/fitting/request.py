@@ -1,52 +1,75 @@
-"""What a user can ask of a fit, with the defaults."""
+"""What a user can ask of a fit. Each field is a flag of `manyview fit`, and a keyword of
+`MultiViewRegressor`."""
 
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, fields
+from typing import Any
 
-from manyview.errors import UserError
-from manyview.model.tree import PAPER_OPERATORS
+from manyview.core.errors import UserError
+from manyview.core.options import ALWAYS, SEARCHES, Source, flag_of, option
+from manyview.model.operators import OPERATORS, PAPER_OPERATORS, operator_names
+from manyview.native.options import SearchOptions
 
-_SIGNS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow", "**": "pow"}
+_SMOOTH = tuple(name for name in PAPER_OPERATORS if name != "abs")
+_FURTHER = ", ".join(name for name in OPERATORS if name not in _SMOOTH)
 
 
-@dataclass(frozen=True)
-class Request:
-    # With no budget given, the search ends at the first of these.
-    DEFAULT_CANDIDATES: ClassVar[int] = 300_000
-    DEFAULT_SECONDS: ClassVar[float] = 14
+@dataclass(frozen=True, kw_only=True)
+class Request(SearchOptions):
+    formula: str | None = option(
+        None, 'Fit this law instead of searching, such as "A*X/(B + X)".', ALWAYS, "EXPR"
+    )
+    engine: str = option("native", "Any but native runs in its conda env.", SEARCHES, "NAME")
+    max_size: int = option(15, "Most nodes in a law.", SEARCHES, "N")
+    max_params: int = option(3, "Most parameters, fitted to each view.", SEARCHES, "N")
+    max_constants: int = option(2, "Most constants, shared by all views.", SEARCHES, "N")
+    operators: str | Sequence[str] = option(
+        _SMOOTH, f"What a law may be made of. Also available: {_FURTHER}.", SEARCHES, "LIST"
+    )
+    aggregation: str | None = option(
+        None, "Over views: worst, mean, sum, median, best or harmonic.", ALWAYS, "NAME"
+    )
+    seconds: float | None = option(None, "Search for this long.", SEARCHES, "S")
+    random_state: int = option(0, "For the random search.", ALWAYS, "N", flag="--seed")
+    threads: int | None = option(None, "The most to use. By default, all cores.", ALWAYS, "N")
 
-    formula: str | None = None
-    engine: str = "native"
-    max_size: int = 15
-    max_params: int = 3
-    max_constants: int = 2
-    operators: Sequence[str] = tuple(name for name in PAPER_OPERATORS if name != "abs")  # no kinks
-    aggregation: str | None = None
-    select: str = "simple"
-    top: int = 10
-    seconds: float | None = None
-    candidates: int | None = None
-    seed: int = 0
-    threads: int | None = None  # None for all cores
-    free_powers: bool = False
-    allow_poles: bool = False
-    lowest: float | None = None
-    highest: float | None = None
-    increasing: Sequence[str] = ()
-    decreasing: Sequence[str] = ()
+    @property
+    def source(self) -> Source:
+        if self.formula is not None:
+            return "formula"
+        return "native" if self.engine == "native" else "engine"
 
     @property
     def n_threads(self) -> int:
-        if self.threads is not None and self.threads < 1:
-            raise UserError(f"threads must be 1 or more, not {self.threads}.")
         return self.threads or os.cpu_count() or 1
 
     @property
     def operator_names(self) -> tuple[str, ...]:
         """`operators` may hold signs, and may be one string such as "+,*,exp"."""
         given = self.operators
-        words = re.findall(r"[^,\s]+", given) if isinstance(given, str) else given
-        return tuple(_SIGNS.get(word, word) for word in words)
+        return operator_names(re.findall(r"[^,\s]+", given) if isinstance(given, str) else given)
+
+    def check(self) -> None:
+        """Refuses what would otherwise be dropped quietly."""
+        if self.threads is not None and self.threads < 1:
+            raise UserError(f"threads must be 1 or more, not {self.threads}.")
+        if not 0 <= self.random_state < 2**32:
+            raise UserError(f"The seed must be from 0 to {2**32 - 1}, not {self.random_state}.")
+        if self.top < 0:
+            raise UserError(f"top must be 0 or more, not {self.top}.")
+        idle = [
+            flag_of(one)
+            for one in fields(self)
+            if self.source not in one.metadata["applies_to"]
+            and not _is_same(getattr(self, one.name), one.default)
+        ]
+        if idle:
+            user = "a formula" if self.source == "formula" else f"the engine {self.engine}"
+            verb, them = ("doesn't", "it") if len(idle) == 1 else ("don't", "them")
+            raise UserError(f"{' and '.join(idle)} {verb} apply to {user}. Leave {them} out.")
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return bool((tuple(value) if isinstance(value, list) else value) == default)

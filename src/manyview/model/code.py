@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Mapping
 
 from manyview.model.names import Names
+from manyview.model.operators import TABLE
 from manyview.model.text import to_text
-from manyview.model.tree import FUNCTIONS, Node, input_column, input_names, role, symbols
+from manyview.model.tree import Node, input_column, input_names, role, symbols
 
-_RESERVED = {"np", "law", "PARAMETERS", *keyword.kwlist, *dir(builtins)}
+_RESERVED = {"np", "math", "law", "PARAMETERS", *keyword.kwlist, *dir(builtins)}
 
 
 def to_python(
@@ -28,10 +29,11 @@ def to_python(
     code = dict(zip(labels, _identifiers(labels.values()), strict=True))
     code |= {name: code[inputs[input_column(name)]] for name in used if role(name) == "input"}
     arguments = [code[name] for name in (*inputs, *fitted)]
-    body = to_text(tree, code | {name: f"np.{name}" for name in FUNCTIONS})
+    body = to_text(tree, code | {name: row.in_python() for name, row in TABLE.items()})
     lines = [
         '"""A law found with manyview. Call law(inputs..., **PARAMETERS[view])."""',
         "",
+        *["import math", ""] * ("(math." in body),
         "import numpy as np",
         "",
         *(f"{code[name]} = np.float64({constants[name]!r})" for name in shared),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from manyview.data.views import View
+from manyview.core.views import View
 from manyview.model.derivatives import linearise
 from manyview.model.model import Model
 from manyview.model.tree import Call, Number, walk

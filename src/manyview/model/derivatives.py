@@ -6,28 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from manyview.data.views import View
-from manyview.model.evaluate import UFUNCS, Floats
+from manyview.core.views import Floats, View
+from manyview.model.evaluate import UFUNCS
 from manyview.model.model import Model
+from manyview.model.operators import TABLE
 from manyview.model.tree import Node, Number, Symbol
-
-# The derivative in each operand, from the operands a and b and the result y.
-_PARTIALS: dict[str, Any] = {
-    "add": lambda a, b, y: (1, 1),
-    "sub": lambda a, b, y: (1, -1),
-    "mul": lambda a, b, y: (b, a),
-    "div": lambda a, b, y: (1 / b, -y / b),
-    "pow": lambda a, b, y: (b * a ** (b - 1), y * np.log(np.abs(a))),
-    "neg": lambda a, y: (-1,),
-    "exp": lambda a, y: (y,),
-    "log": lambda a, y: (1 / a,),
-    "sqrt": lambda a, y: (0.5 / y,),
-    "abs": lambda a, y: (np.sign(a),),
-    "square": lambda a, y: (2 * a,),
-    "sin": lambda a, y: (np.cos(a),),
-    "cos": lambda a, y: (-np.sin(a),),
-    "tanh": lambda a, y: (1 - y**2,),
-}
 
 
 @dataclass(frozen=True)
@@ -64,7 +47,8 @@ def _with_slopes(node: Node, values: Mapping[str, Any], fitted: set[str]) -> tup
     )
     result = UFUNCS[node.operator](*operands)
     slopes: dict[str, Any] = {}
-    for partial, by_name in zip(_PARTIALS[node.operator](*operands, result), inner, strict=True):
+    partials = TABLE[node.operator].slopes(np, result, *operands)
+    for partial, by_name in zip(partials, inner, strict=True):
         for name, slope in by_name.items():
             # A slope like that of 0**B is NaN at a point where the value is fine.
             slopes[name] = slopes.get(name, 0) + np.nan_to_num(partial * slope, posinf=0, neginf=0)

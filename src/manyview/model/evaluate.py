@@ -1,31 +1,19 @@
-"""The one evaluator behind every published number: float64, with plain operators."""
+"""The one evaluator behind every published number: float64, with plain operators.
 
-from collections.abc import Callable, Mapping
+It shares no code with the compiled kernel, so that it checks our own engine like any other.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from manyview.core.views import Floats
+from manyview.model.operators import TABLE
 from manyview.model.tree import Node, Number, Symbol
 
-Floats = NDArray[np.float64]
-
-UFUNCS: dict[str, Callable[..., Any]] = {
-    "add": np.add,
-    "sub": np.subtract,
-    "mul": np.multiply,
-    "div": np.divide,
-    "pow": np.power,
-    "neg": np.negative,
-    "exp": np.exp,
-    "log": np.log,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "square": np.square,
-    "sin": np.sin,
-    "cos": np.cos,
-    "tanh": np.tanh,
-}
+UFUNCS = {name: operator.in_numpy() for name, operator in TABLE.items()}
 
 
 def evaluate(tree: Node, values: Mapping[str, ArrayLike]) -> Floats:

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Mapping
 
+from manyview.model.operators import TABLE
 from manyview.model.text import ATOM, POWER, PRODUCT, SIGNED, SUM, binding
 from manyview.model.tree import Call, Node, Number, Symbol, size, walk
 
@@ -101,7 +102,7 @@ class _Printer:
                 return rf"\left|{self.show(first)}\right|"
             case "exp" if _fits_an_exponent(first):
                 return f"e^{{{self.show(first)}}}"
-        return f"\\{node.operator}{_bracket(self.show(first))}"
+        return (TABLE[node.operator].latex or f"\\{node.operator}") + _bracket(self.show(first))
 
 
 def _is(node: Node, *operators: str) -> bool:

@@ -11,12 +11,12 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyview.data.views import View
-from manyview.errors import UserError, counted, unknown_name
-from manyview.files import check_format, read_json, write_json
+from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.files import check_format, read_json, write_json
+from manyview.core.views import Floats, View
 from manyview.model import tree as trees
 from manyview.model.code import to_python
-from manyview.model.evaluate import Floats, evaluate
+from manyview.model.evaluate import evaluate
 from manyview.model.latex import name_latex, to_latex
 from manyview.model.names import Names, quoted
 from manyview.model.parser import parse

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from manyview.errors import UserError
-from manyview.model.tree import FUNCTIONS, input_column, role
+from manyview.core.errors import UserError
+from manyview.model.operators import FUNCTIONS
+from manyview.model.tree import input_column, role
 
 
 @dataclass(frozen=True)

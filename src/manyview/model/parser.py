@@ -4,20 +4,17 @@ import ast
 import math
 import warnings
 
-from manyview.errors import UserError, unknown_name
-from manyview.model.tree import FUNCTIONS, Node, Number, Symbol, call
+from manyview.core.errors import UserError, unknown_name
+from manyview.model.operators import FUNCTIONS
+from manyview.model.tree import Node, Number, Symbol, call
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 100
 
 _BINARY = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
-_REWRITES = {
-    "ln": "log(x)",
-    "log10": "log(x)/log(10)",
-    "log2": "log(x)/log(2)",
-    "tan": "sin(x)/cos(x)",
-}
-_GRAMMAR = f"Use names, numbers like 0.5, brackets, + - * / ** and {', '.join(FUNCTIONS)}."
+_REWRITES = {"log2": "log(x)/log(2)", "tan": "sin(x)/cos(x)"}
+_LISTED = ", ".join(dict.fromkeys(FUNCTIONS.values()))
+_GRAMMAR = f"Use names, numbers like 0.5, brackets, + - * / ** and {_LISTED}."
 _TOO_DEEP = f"The expression is nested more than {MAX_DEPTH} deep."
 
 
@@ -57,9 +54,9 @@ def _convert(syntax: ast.expr, depth: int) -> Node:
                 _BINARY[type(operator)], _convert(left, depth + 1), _convert(right, depth + 1)
             )
         case ast.Call(func=ast.Name(id=name), args=[operand], keywords=[]):
-            if name in _REWRITES:
+            if name in _REWRITES.keys() - FUNCTIONS.keys():
                 raise UserError(f"There is no function {name}. Write {_REWRITES[name]}.")
             if name not in FUNCTIONS:
                 raise unknown_name("function", name, FUNCTIONS)
-            return call(name, _convert(operand, depth + 1))
+            return call(FUNCTIONS[name], _convert(operand, depth + 1))
     raise UserError(f"{ast.unparse(syntax)!r} is not allowed in an expression. {_GRAMMAR}")

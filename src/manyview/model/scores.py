@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from manyview.data.views import Split, View
-from manyview.model.evaluate import Floats, evaluate
+from manyview.core.views import Floats, Split, View
+from manyview.model.evaluate import evaluate
 from manyview.model.model import Model
 
 GOOD_SCORE = 5e-3

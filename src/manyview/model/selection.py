@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from manyview.data.views import View
+from manyview.core.views import View
 from manyview.model.criteria import criteria
 from manyview.model.model import Model
 

@@ -6,23 +6,12 @@ from typing import Any
 
 import sympy
 
+from manyview.model.operators import TABLE
 from manyview.model.tree import Node, Number, Symbol
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
+_SIGNS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "pow", "neg")},
     "div": operator.truediv,
-    "pow": operator.pow,
-    "neg": operator.neg,
-    "exp": sympy.exp,
-    "log": sympy.log,
-    "sqrt": sympy.sqrt,
-    "abs": sympy.Abs,
-    "square": lambda base: base**2,
-    "sin": sympy.sin,
-    "cos": sympy.cos,
-    "tanh": sympy.tanh,
 }
 # SymPy raises integers to powers exactly, so 99**99**99 would never finish.
 _LARGEST_EXACT = 9
@@ -37,4 +26,7 @@ def to_sympy(tree: Node, names: Mapping[str, str] | None = None) -> Any:
     operands = [to_sympy(operand, names) for operand in tree.operands]
     if tree.operator == "pow" and all(operand.is_Number for operand in operands):
         operands[0] = sympy.Float(operands[0])
-    return _FUNCTIONS[tree.operator](*operands)
+    row = TABLE[tree.operator]
+    if row.sign:
+        return _SIGNS[row.name](*operands)
+    return row.sympy(sympy, *operands) if row.sympy else getattr(sympy, row.name)(*operands)

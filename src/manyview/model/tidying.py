@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import reduce
 
+from manyview.model.operators import OPERATORS
 from manyview.model.tree import (
-    OPERATORS,
     Call,
     Node,
     Number,

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 from itertools import count, product
 from typing import Literal
 
-BINARY = ("add", "sub", "mul", "div", "pow")
-FUNCTIONS = ("exp", "log", "sqrt", "abs", "square", "sin", "cos", "tanh")
-OPERATORS = BINARY + FUNCTIONS
-PAPER_OPERATORS = (*BINARY, "exp", "log", "sqrt", "abs", "square")
-ARITY = dict.fromkeys(BINARY, 2) | dict.fromkeys((*FUNCTIONS, "neg"), 1)
+from manyview.model.operators import TABLE
 
 _PARAMETER_LETTERS = "ABCDEFGHIJLMNOPQRSTUVWYZ"
 
@@ -68,7 +64,7 @@ def from_prefix(tokens: Iterable[Node | str]) -> Node:
     stack: list[Node] = []
     for token in reversed(list(tokens)):
         if isinstance(token, str):
-            stack.append(Call(token, tuple(stack.pop() for _ in range(ARITY[token]))))
+            stack.append(Call(token, tuple(stack.pop() for _ in range(TABLE[token].arity))))
         else:
             stack.append(token)
     (tree,) = stack

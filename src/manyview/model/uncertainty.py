@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from manyview.data.views import View
+from manyview.core.views import Floats, View
 from manyview.model.derivatives import linearise
-from manyview.model.evaluate import Floats
 from manyview.model.model import Model
 
 _ENTANGLED = 0.999  # correlation

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manyview.native.jit import inline, inner
-from manyview.native.program import EXP, LOG, POW, Array, Record
-from manyview.native.rules import below, uniform
+from manyview.kernel.jit import Array, Record, inline, inner
+from manyview.kernel.randomness import below, uniform
+from manyview.kernel.tokens import EXP, LOG, POW
 
+_EXPONENTIAL, _POWER, _ODD = 1, 2, 4  # the bits of a shape
 SHAPES = 8
 
 _TOURNAMENT = 4
+_MOST_DRAWS = 200  # of cells, many of which are empty
 _GREED = 0.1  # the chance that a tournament is on loss alone, whatever the size
 
 
@@ -42,12 +44,22 @@ def cells_a_size(archive: Archive) -> int:
 
 @inline
 def cell_of(program: Record, archive: Archive) -> int:
-    """The shape tells apart families of curves, so that an early winner can't oust the others."""
-    shape = (program.kind[program.length - 1] + program.n_symbols - program.n_params) % 2 * 4
+    """Cells go by size, then by the number of parameters, then by shape."""
+    return program.length * cells_a_size(archive) + program.n_params * SHAPES + _shape(program)
+
+
+@inline
+def _shape(program: Record) -> int:
+    """Tells families of curves apart, so that an early winner can't oust the others."""
+    has_exponential = has_power = False
     for node in range(program.length):
-        kind = program.kind[node]
-        shape |= program.varies[node] * (1 if kind == EXP else 2 if kind in (POW, LOG) else 0)
-    return program.length * cells_a_size(archive) + program.n_params * SHAPES + shape
+        if program.varies[node]:
+            has_exponential |= program.kind[node] == EXP
+            has_power |= program.kind[node] in (POW, LOG)
+    # A coin toss that stays the same for a model, and flips with a constant more or less.
+    n_constants = program.n_symbols - program.n_params
+    is_odd = (program.kind[program.length - 1] + n_constants) % 2
+    return _EXPONENTIAL * has_exponential + _POWER * has_power + _ODD * is_odd
 
 
 @inner
@@ -73,7 +85,7 @@ def choose(archive: Archive, rules: Record) -> int:
     """A filled cell, or -1. Cells near the front, and near its low end, are favoured."""
     chosen, lowest, entrants = -1, math.inf, 0
     greed = uniform(rules) < _GREED
-    for _ in range(200):
+    for _ in range(_MOST_DRAWS):
         cell = below(rules, len(archive.loss))
         if archive.loss[cell] == math.inf:
             continue

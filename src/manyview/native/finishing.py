@@ -6,24 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyview.errors import UserError
+from manyview.core.errors import UserError
+from manyview.kernel.fitter import fit
+from manyview.kernel.jit import Array, new_record
+from manyview.kernel.least_squares import Fitter
+from manyview.kernel.losses import PARAMETERS_ONLY
+from manyview.kernel.normal_equations import is_redundant
+from manyview.kernel.plausible import is_plausible
+from manyview.kernel.program import from_tree, symbol_order, to_tree
+from manyview.kernel.rounding import is_coarse
 from manyview.model.model import Model
 from manyview.model.selection import WORTHWHILE, Found
 from manyview.model.tidying import in_reading_order, with_plus_signs
 from manyview.model.tree import Call, Node, role, size
 from manyview.native.archive import Archive, niche
-from manyview.native.fitter import (
-    PARAMETERS_ONLY,
-    fit,
-    is_redundant,
-    new_work,
-    sharpen,
-)
-from manyview.native.losses import WORST, stand_in_power
-from manyview.native.plausible import is_plausible, new_domain
 from manyview.native.problem import Problem
-from manyview.native.program import Array, from_tree, new_record, symbol_order, to_tree
-from manyview.native.rounding import is_coarse
 from manyview.native.tidy import NOTES, fingerprint, is_tidy
 
 _FINE = 1e-9
@@ -39,11 +36,12 @@ class Fitted:
 
 
 class Finisher:
-    def __init__(self, problem: Problem, max_nodes: int, max_symbols: int) -> None:
-        self.problem, self.rows, self.rules = problem, problem.rows, problem.rules(stream=0)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.rules, self.domain = problem, problem.rules(stream=0), problem.domain()
         self.aggregation = int(self.rules["aggregation"])
-        self.work = new_work(len(problem.views), max_symbols, max_nodes)
-        self.domain = new_domain(problem.views, problem.trends, max_nodes)
+        n_symbols = self.rules["max_params"] + self.rules["max_constants"]
+        self.fitter = Fitter(problem.views, problem.settings.max_size, n_symbols)
+        self.rows, self.work = self.fitter.rows, self.fitter.work
 
     def contenders(self, hall: Archive) -> list[Found]:
         """The best few models, and each one that no smaller or more frugal one beats."""
@@ -71,13 +69,9 @@ class Finisher:
     def refit(
         self, tree: Node, values: Array, steps: int, tolerance: float, rival: float = math.inf
     ) -> Fitted:
-        program, power = from_tree(tree), stand_in_power(self.aggregation)
-        arguments = program, self.rows, values, self.work, steps, tolerance
-        loss = fit(*arguments, power, self.aggregation, 2 * rival)
-        if self.aggregation == WORST and loss < 2 * rival:
-            loss = sharpen(*arguments, 1 / math.sqrt(tolerance))
-        elif loss < 2 * rival:
-            loss = fit(*arguments, PARAMETERS_ONLY, self.aggregation, math.inf)
+        loss = self.fitter.minimise(
+            from_tree(tree), values, self.aggregation, steps, tolerance, rival
+        )
         return Fitted(tree, values, loss)
 
     def polish(self, fitted: Fitted) -> Fitted:
@@ -90,7 +84,7 @@ class Finisher:
         fingerprint(program, notes)
         return (
             is_tidy(program, notes, rules["allowed"], rules["free_powers"])
-            and is_plausible(program, fitted.values, self.domain, self.rules)
+            and is_plausible(program, fitted.values, self.domain)
             and not is_redundant(program, self.rows, fitted.values, self.work)
             and not is_coarse(program, self.rows, fitted.values, self.work)
         )

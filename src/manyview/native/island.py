@@ -1,32 +1,25 @@
 """One island's search loop: breed a candidate, race it, fit it fully, and keep it if it wins."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from manyview.data.views import View
+from manyview.core.views import View
+from manyview.kernel.fitter import fit, keep_better, measure, sharpen
+from manyview.kernel.jit import Array, Record, entry, inner, new_record
+from manyview.kernel.losses import WORST, aggregate, stand_in_power
+from manyview.kernel.normal_equations import is_redundant
+from manyview.kernel.plausible import Domain, is_plausible, new_domain
+from manyview.kernel.program import PROGRAM, assemble
+from manyview.kernel.randomness import uniform
+from manyview.kernel.rounding import is_coarse
+from manyview.kernel.rows import Rows, pack
+from manyview.kernel.work import LOSS, SCRATCH, Work, new_work
 from manyview.native.archive import Archive, cell_of, cells_a_size, choose, new_archive, put
-from manyview.native.fitter import (
-    LOSS,
-    SCRATCH,
-    Work,
-    fit,
-    is_redundant,
-    keep_better,
-    measure,
-    new_work,
-    sharpen,
-)
-from manyview.native.jit import entry, inner
-from manyview.native.losses import WORST, aggregate, stand_in_power
-from manyview.native.plausible import Domain, is_plausible, new_domain
-from manyview.native.program import PROGRAM, Array, Record, assemble, new_record
 from manyview.native.race import Race, draw_race, new_race
-from manyview.native.rounding import is_coarse
-from manyview.native.rows import Rows, pack
-from manyview.native.rules import RULES, uniform
+from manyview.native.rules import RULES
+from manyview.native.seen import new_seen, note_try
 from manyview.native.starts import borrow, random_value, try_starts
 from manyview.native.tidy import NOTES, fingerprint, is_tidy
 from manyview.native.variation import DONOR, DRAFT, FRESH, finish, grow, mutate, start_draft
@@ -34,9 +27,7 @@ from manyview.native.variation import DONOR, DRAFT, FRESH, finish, grow, mutate,
 # Entries of `Island.counts`.
 BRED, RACED, FULLY_FITTED, KEPT = range(4)
 
-SEEN_SLOTS = 2**16
 _BREEDS_A_CANDIDATE = 30  # bounds an epoch once a small space has been searched through
-_TRIES = 2  # fits of one expression
 
 # Chances for each candidate.
 _RANDOM_TREE = 0.03
@@ -45,7 +36,10 @@ _RESTART = 0.04  # of ignoring its parent's values
 _STARTS = 3
 _RACE_STEPS = 12
 _FULL_STEPS = 20
-_TOLERANCE = 1e-3
+_TOLERANCE, _RACE_TOLERANCE = 1e-3, 1e-2
+_STEERING_STEPS, _STEERING_POWER = 6, 16.0
+_FAR_BEHIND = 3  # times the rival's loss, for a view
+_FEW_VIEWS = 0.25
 _RACE_MARGIN = 0.75  # a fit to the race's own rows flatters, so it must win clearly
 _LAG = 5.0  # how far behind the front a kept model may be
 _STEERING_GAIN = 1.5  # what steering constants to the worst view can be hoped to gain
@@ -68,8 +62,8 @@ class Island(NamedTuple):
     counts: Array
 
 
-def new_island(rules: Record, views: Sequence[View], trends: Sequence[int]) -> Island:
-    n_views, n_symbols = len(views), rules["max_params"] + rules["max_constants"]
+def new_island(rules: Record, domain: Domain) -> Island:
+    n_views, n_symbols = len(domain.corners), rules["max_params"] + rules["max_constants"]
     return Island(
         rules,
         new_record(DRAFT),
@@ -79,17 +73,17 @@ def new_island(rules: Record, views: Sequence[View], trends: Sequence[int]) -> I
         new_archive(rules, n_views),
         new_race(n_views, rules["n_inputs"], n_symbols),
         new_work(n_views, n_symbols, rules["max_size"]),
-        new_domain(views, trends, rules["max_size"]),
+        domain,
         np.zeros((n_views, n_symbols + 1)),
         np.zeros((n_views, n_symbols + 1)),
-        np.zeros(SEEN_SLOTS, np.int64),
+        new_seen(),
         np.zeros(KEPT + 1, np.int64),
     )
 
 
 def _example() -> tuple[Island, Rows, int, Array]:
     views = [View("", np.zeros((1, 1)), np.zeros(1))]
-    island = new_island(new_record(RULES), views, [0])
+    island = new_island(new_record(RULES), new_domain(views, 1))
     return island, pack(views), 1, np.zeros(1, np.int64)
 
 
@@ -145,17 +139,9 @@ def _is_worth_fitting(
         return False
     finish(draft, rules)
     assemble(program, draft.tokens[:], draft.length)
-    key = np.int64(fingerprint(program, notes) >> np.uint64(1))
-    if not is_tidy(program, notes, rules.allowed, rules.free_powers):
-        return False
-    slot = key % SEEN_SLOTS
-    known = seen[slot] >> 16 == key >> 16
-    size, tries = (seen[slot] >> 8 & 255, seen[slot] & 255) if known else (255, 0)
-    if program.length > size or (program.length == size and tries >= _TRIES):
-        return False
-    tries = tries + 1 if program.length == size else 1
-    seen[slot] = key >> 16 << 16 | program.length << 8 | tries
-    return True
+    key = fingerprint(program, notes)
+    is_clean = is_tidy(program, notes, rules.allowed, rules.free_powers)
+    return is_clean and note_try(seen, key, program.length)
 
 
 @inner
@@ -194,7 +180,17 @@ def _wins_race(island: Island, cell: int, parents: tuple[Array, Array]) -> bool:
         )
     power = stand_in_power(rules.aggregation)
     return (
-        fit(program, race.rows, race.values, work, _RACE_STEPS, 1e-2, power, rules.aggregation, bar)
+        fit(
+            program,
+            race.rows,
+            race.values,
+            work,
+            _RACE_STEPS,
+            _RACE_TOLERANCE,
+            power,
+            rules.aggregation,
+            bar,
+        )
         < bar
     )
 
@@ -234,8 +230,8 @@ def _fit_fully(island: Island, rows: Rows, cell: int, parents: tuple[Array, Arra
     if not loss < close or is_redundant(program, rows, values, work):
         return False
     if steers:
-        loss = sharpen(program, rows, values, work, 6, _TOLERANCE, 16.0)
-    if not loss < rival or not is_plausible(program, values, island.domain, rules):
+        loss = sharpen(program, rows, values, work, _STEERING_STEPS, _TOLERANCE, _STEERING_POWER)
+    if not loss < rival or not is_plausible(program, values, island.domain):
         return False
     if is_coarse(program, rows, values, work):
         return False
@@ -248,8 +244,8 @@ def _has_straggler(work: Work, n_views: int, rival: float) -> bool:
     """Whether only a few views fall short, perhaps by being stuck in a local minimum."""
     behind = 0
     for view in range(n_views):
-        behind += work.by_view[LOSS, view] > 3 * rival
-    return 0 < behind <= n_views // 4
+        behind += work.by_view[LOSS, view] > _FAR_BEHIND * rival
+    return 0 < behind <= _FEW_VIEWS * n_views
 
 
 @inner

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyview.data.views import View
-from manyview.engines.contract import AGGREGATIONS, Settings
-from manyview.errors import UserError, unknown_name
+from manyview.core.errors import UserError, unknown_name
+from manyview.core.views import View
+from manyview.kernel.jit import Record, new_record
+from manyview.kernel.plausible import Domain, new_domain
+from manyview.kernel.rows import Rows, pack
+from manyview.kernel.tokens import KIND_OF, is_binary
 from manyview.model import tree as trees
+from manyview.model.contract import AGGREGATIONS, Settings
+from manyview.model.operators import OPERATORS
 from manyview.model.selection import CRITERIA
 from manyview.native.options import DEFAULT_CONSTANTS, Options
-from manyview.native.program import OPERATORS, POW, Record, new_record
-from manyview.native.rows import Rows, pack
 from manyview.native.rules import RULES
 from manyview.native.units import Units
 
@@ -47,17 +50,20 @@ class Problem:
     def inputs(self) -> list[str]:
         return trees.input_names(len(self.trends))
 
+    def domain(self) -> Domain:
+        unit, (lowest, highest) = 10.0**self.units.output, self.options.bounds
+        bounds, size = (lowest / unit, highest / unit), self.settings.max_size
+        return new_domain(self.views, size, self.trends, bounds, self.options.allow_poles)
+
     def rules(self, stream: int) -> Record:
         """Each `stream` has random numbers of its own."""
         settings, options, rules = self.settings, self.options, new_record(RULES)
-        kinds = sorted({OPERATORS.index(name) for name in settings.operators})
-        binary = [kind for kind in kinds if kind <= POW]
-        unary = [kind for kind in kinds if kind > POW]
-        unit = 10.0**self.units.output
+        kinds = sorted({KIND_OF[name] for name in settings.operators})
+        binary = [kind for kind in kinds if is_binary(kind)]
+        unary = [kind for kind in kinds if not is_binary(kind)]
+        seeds = np.random.SeedSequence([settings.seed, stream])
         fields = {
-            "random": np.random.SeedSequence([settings.seed, stream]).generate_state(1, np.uint64)[
-                0
-            ],
+            "random": seeds.generate_state(1, np.uint64)[0],
             "max_size": settings.max_size,
             # With as many parameters as a view has rows, any formula would fit it.
             "max_params": min(settings.max_params, min(map(len, self.views)) - 1),
@@ -70,9 +76,6 @@ class Problem:
             "n_binary": len(binary),
             "n_unary": len(unary),
             "free_powers": options.free_powers,
-            "allow_poles": options.allow_poles,
-            "lowest": options.bounds[0] / unit,
-            "highest": options.bounds[1] / unit,
         }
         for name, value in fields.items():
             rules[name] = value
@@ -93,10 +96,10 @@ def check_settings(settings: Settings) -> None:
     if not settings.time_limit > 0:
         raise UserError(f"The time limit must be above 0 seconds, not {settings.time_limit}.")
     if not settings.operators:
-        raise UserError(f"Name some operators, from: {', '.join(trees.OPERATORS)}.")
+        raise UserError(f"Name some operators, from: {', '.join(OPERATORS)}.")
     for name in settings.operators:
-        if name not in trees.OPERATORS:
-            raise unknown_name("operator", name, trees.OPERATORS)
+        if name not in OPERATORS:
+            raise unknown_name("operator", name, OPERATORS)
     if settings.aggregation not in (None, *AGGREGATIONS):
         raise unknown_name("aggregation", settings.aggregation, AGGREGATIONS)
 

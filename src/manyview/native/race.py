@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manyview.native.jit import inner
-from manyview.native.program import Array, Record
-from manyview.native.rows import Rows, empty_rows
-from manyview.native.rules import below, uniform
-from manyview.native.simd import WIDTH
+from manyview.kernel.jit import Array, Record, inner
+from manyview.kernel.randomness import below, uniform
+from manyview.kernel.rows import Rows, empty_rows
+from manyview.kernel.simd import WIDTH
 
 MAX_VIEWS = 4
 _PACKETS = 8

@@ -11,13 +11,13 @@ from typing import Literal
 
 import numpy as np
 
-from manyview.data.views import View
-from manyview.engines.contract import Settings
+from manyview.core.views import View
+from manyview.kernel.jit import load_entries
+from manyview.model.contract import Settings
 from manyview.model.selection import Found, Selection, select
 from manyview.native.archive import absorb, clear, new_archive
 from manyview.native.finishing import Finisher
 from manyview.native.island import FULLY_FITTED, RACED, Island, evolve, new_island
-from manyview.native.jit import load_entries
 from manyview.native.options import Options
 from manyview.native.problem import Problem
 from manyview.native.units import Units
@@ -64,12 +64,12 @@ def search(
     load_entries()
     started = time.monotonic()
     islands = [
-        new_island(problem.rules(stream), problem.views, problem.trends)
+        new_island(problem.rules(stream), problem.domain())
         for stream in range(1, options.islands + 1)
     ]
     rules = islands[0].rules
     hall = new_archive(rules, len(views))
-    finisher = Finisher(problem, settings.max_size, rules["max_params"] + rules["max_constants"])
+    finisher = Finisher(problem)
     finders = np.zeros(len(hall.loss), np.int64)
     stop = np.zeros(1, np.int64)
     total = options.candidates or math.inf

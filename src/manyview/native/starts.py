@@ -4,22 +4,20 @@ import math
 
 import numpy as np
 
-from manyview.native.fitter import (
-    LOSS,
-    PARAMETERS_ONLY,
-    SCRATCH,
-    Work,
-    example,
-    fit,
-    keep_better,
-    measure,
-)
-from manyview.native.jit import entry, inner
-from manyview.native.losses import aggregate
-from manyview.native.program import Array, Record, new_record
-from manyview.native.rows import Rows
-from manyview.native.rules import RULES, below, signed_size, uniform
-from manyview.native.simd import WIDTH
+from manyview.kernel.fitter import fit, keep_better, measure
+from manyview.kernel.jit import Array, Record, entry, inner, new_record
+from manyview.kernel.losses import PARAMETERS_ONLY, aggregate
+from manyview.kernel.randomness import below, uniform
+from manyview.kernel.rows import Rows
+from manyview.kernel.simd import WIDTH
+from manyview.kernel.work import LOSS, SCRATCH, Work, example
+from manyview.native.rules import RULES
+
+# The chance of each scale for a random value. The rest are near 1.
+_INVERSE_INPUT, _LIKE_INPUT, _LIKE_Y = 0.25, 0.25, 0.1
+_NEGATIVE = 1 / 3
+_SPREAD = 2.5  # most values lie within a factor of 5 of their scale
+_BORROW_STEPS, _BORROW_TOLERANCE = 5, 1e-2
 
 
 def _example() -> tuple[Record, Rows, Array, Array, Work, Record]:
@@ -32,12 +30,14 @@ def random_value(rows: Rows, rules: Record) -> float:
     """Near 1, or on the scale of an input, of its inverse, or of y."""
     chance, row = uniform(rules), below(rules, rows.first[len(rows.count)] * WIDTH)
     scale = 1.0
-    if chance < 0.5:
+    if chance < _INVERSE_INPUT + _LIKE_INPUT:
         scale = abs(rows.x[below(rules, rules.n_inputs) * len(rows.y) + row])
-        scale = 1 / scale if chance < 0.25 else scale
-    elif chance < 0.6:
+        scale = 1 / scale if chance < _INVERSE_INPUT else scale
+    elif chance < _INVERSE_INPUT + _LIKE_INPUT + _LIKE_Y:
         scale = abs(rows.y[row])
-    return signed_size(rules) * (scale if 0 < scale < math.inf else 1.0)
+    size = math.exp(_SPREAD * (uniform(rules) - uniform(rules)))
+    sign = -1 if uniform(rules) < _NEGATIVE else 1
+    return sign * size * (scale if 0 < scale < math.inf else 1.0)
 
 
 @entry(lambda: (*_example(), 1, 1))
@@ -72,7 +72,17 @@ def borrow(
     for view in range(n_views):
         for column in range(program.n_symbols):
             other[view, column] = values[(view + shift) % n_views, column]
-    fit(program, rows, other, work, 5, 1e-2, PARAMETERS_ONLY, aggregation, math.inf)
+    fit(
+        program,
+        rows,
+        other,
+        work,
+        _BORROW_STEPS,
+        _BORROW_TOLERANCE,
+        PARAMETERS_ONLY,
+        aggregation,
+        math.inf,
+    )
     measure(program, rows, values, work, False, False)
     keep_better(program, rows, values, other, work)
     return aggregate(aggregation, work.by_view[LOSS], n_views, work.by_view[SCRATCH])

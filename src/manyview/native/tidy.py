@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from manyview.native.jit import entry, inline, inner
-from manyview.native.program import (
+from manyview.kernel.jit import Record, entry, inline, inner, new_record
+from manyview.kernel.program import MAX_NODES, MAX_SYMBOLS, PROGRAM
+from manyview.kernel.randomness import scramble, to_fraction
+from manyview.kernel.tokens import (
     ABS,
     ADD,
     CONSTANT,
@@ -14,21 +16,23 @@ from manyview.native.program import (
     EXP,
     KINDS,
     LOG,
-    MAX_NODES,
-    MAX_SYMBOLS,
     MUL,
-    NEG,
     NUMBER,
     PARAMETER,
     POW,
-    PROGRAM,
     SQRT,
     SQUARE,
     SUB,
-    Record,
-    new_record,
+    is_fitted,
+    is_leaf,
+    is_product,
+    is_sum,
 )
-from manyview.native.rules import scramble, to_fraction
+
+_NEITHER, _SUM, _PRODUCT = range(3)  # families of operators
+_NOISY_BITS = 16  # of a float64's last ones, which rounding may have changed
+_CANCELLED = 1e-12
+_TALLEST = 2  # exponentials and powers above an input
 
 NOTES = np.dtype(
     [
@@ -45,7 +49,8 @@ NOTES = np.dtype(
 @inline
 def _key(value: float) -> np.uint64:
     """The same for values that differ only by rounding, nearly always."""
-    return np.float64(value).view(np.uint64) + np.uint64(2**15) >> np.uint64(16)
+    half = np.uint64(2 ** (_NOISY_BITS - 1))
+    return (np.float64(value).view(np.uint64) + half) >> np.uint64(_NOISY_BITS)
 
 
 @inline
@@ -62,10 +67,10 @@ def fingerprint(program: Record, notes: Record) -> np.uint64:
     for node in range(program.length):
         kind = program.kind[node]
         a, b = notes.value[program.left[node]], notes.value[max(node - 1, 0)]
-        if kind > NEG:
+        if is_leaf(kind):
             token = np.uint64(kind + KINDS * program.index[node])
             value = 1.0 if kind == NUMBER else _generic(token)
-        elif kind <= SUB:
+        elif is_sum(kind):
             value = a + b if kind == ADD else a - b
         elif kind in (MUL, DIV, SQUARE):
             value = a / b if kind == DIV else a * b
@@ -79,22 +84,22 @@ def fingerprint(program: Record, notes: Record) -> np.uint64:
 def is_tidy(program: Record, notes: Record, allowed: int, free_powers: int) -> bool:
     """After `fingerprint`. False if a shorter expression can do all that this one does."""
     for node in range(program.length - 1, -1, -1):
-        if program.kind[node] >= PARAMETER:
+        if is_fitted(program.kind[node]):
             notes.first_use[program.index[node]] = node
     for node in range(program.length):
-        if program.kind[node] >= PARAMETER:
+        if is_fitted(program.kind[node]):
             notes.last_use[program.index[node]] = node
     top = program.length - 1
     notes.chain[top], notes.sign[top] = -1, 1
     for node in range(top, -1, -1):
         kind, left = program.kind[node], program.left[node]
-        if kind > NEG:
+        if is_leaf(kind):
             continue
-        if not 1e-12 < abs(notes.value[node]) < math.inf or _is_idle(program, node, allowed):
+        if not _CANCELLED < abs(notes.value[node]) < math.inf or _is_idle(program, node, allowed):
             return False
         if not program.varies[node] and _is_one_number(program, notes, node):
             return False
-        goes_on = _family(kind) > 0 and notes.chain[node] >= 0
+        goes_on = _family(kind) != _NEITHER and notes.chain[node] >= 0
         goes_on = goes_on and _family(program.kind[notes.chain[node]]) == _family(kind)
         chain = notes.chain[node] if goes_on else node if _family(kind) else -1
         sign = notes.sign[node] if goes_on else 1
@@ -112,16 +117,20 @@ def _has_tower(program: Record, notes: Record) -> bool:
     """An input in an exponent, or under more than two exponentials and powers."""
     for node in range(program.length):
         kind = program.kind[node]
-        below = max(notes.height[program.left[node]], notes.height[node - 1]) if kind <= NEG else 0
+        below = (
+            max(notes.height[program.left[node]], notes.height[node - 1])
+            if not is_leaf(kind)
+            else 0
+        )
         notes.height[node] = below + (kind in (EXP, POW) and program.varies[node] > 0)
-        if notes.height[node] > 2 or (kind == POW and program.varies[node - 1]):
+        if notes.height[node] > _TALLEST or (kind == POW and program.varies[node - 1]):
             return True
     return False
 
 
 @inline
 def _family(kind: int) -> int:
-    return 1 if kind <= SUB else 2 if kind <= DIV else 0
+    return _SUM if is_sum(kind) else _PRODUCT if is_product(kind) else _NEITHER
 
 
 @inline
@@ -177,8 +186,8 @@ def _has_merging_terms(program: Record, notes: Record, allowed: int) -> bool:
         chain = notes.chain[one]
         if chain < 0:
             continue
-        free = program.kind[one] >= PARAMETER and _owns(program, notes, one, program.kind[one])
-        may_repeat = _family(program.kind[chain]) == 2 and not allowed >> SQUARE & 1
+        free = is_fitted(program.kind[one]) and _owns(program, notes, one, program.kind[one])
+        may_repeat = _family(program.kind[chain]) == _PRODUCT and not allowed >> SQUARE & 1
         for other in range(program.first[chain], chain):
             if other == one or notes.chain[other] != chain:
                 continue

@@ -12,8 +12,7 @@ from itertools import count
 
 import numpy as np
 
-from manyview.data.views import View
-from manyview.model.evaluate import Floats
+from manyview.core.views import Floats, View
 from manyview.model.model import Model
 from manyview.model.tree import Call, Node, Number, Symbol, call, input_column, role, size
 

@@ -8,29 +8,43 @@ import math
 
 import numpy as np
 
-from manyview.native.jit import inline, inner
-from manyview.native.program import (
+from manyview.kernel.jit import Array, Record, inline, inner
+from manyview.kernel.program import MAX_NODES, MAX_SYMBOLS
+from manyview.kernel.randomness import below, toss, uniform
+from manyview.kernel.tokens import (
     CONSTANT,
     INPUT,
     KINDS,
-    MAX_NODES,
-    MAX_SYMBOLS,
-    NEG,
     NUMBER,
     PARAMETER,
-    POW,
-    SUB,
-    Array,
-    Record,
-    arity,
+    index_of,
+    is_binary,
+    is_fitted,
+    is_leaf,
+    is_sum,
+    kind_of,
+    subtree_start,
 )
-from manyview.native.rules import below, uniform
 
 DONOR = MAX_SYMBOLS
 FRESH = 2 * MAX_SYMBOLS
 _ORIGINS = FRESH + MAX_NODES
 _MAX_CHANGES = 4
 _ANOTHER_CHANGE = 0.2  # its chance
+
+# Each group holds the chances of one choice, added up. What is left to 1 goes to the last way.
+# A change: or else a part of the donor replaces a subtree.
+_COMBINE, _WRAP, _ALTER, _DELETE, _REGROW = 0.33, 0.45, 0.70, 0.80, 0.90
+# A new leaf: or else it is a fresh symbol.
+_LEAF_INPUT, _LEAF_REPEAT, _LEAF_ONE = 0.3, 0.5, 0.55
+# What a subtree is combined with: or else a part of the donor.
+_WITH_LEAF, _WITH_TREE = 0.6, 0.85
+
+_OLD_OPERAND_FIRST = 0.6
+_SWAP_OPERANDS = 0.25
+_SWITCH_ROLE = 0.3  # between parameter and constant
+_CLOSE_BINARY, _ADD_UNARY = 0.6, 0.3  # at each node of a random tree
+_LARGEST_PIECE, _LARGEST_FIRST_TREE = 5, 10
 
 DRAFT = np.dtype(
     [
@@ -44,15 +58,6 @@ DRAFT = np.dtype(
         ("origin", "i8", MAX_SYMBOLS),  # of each column, once finished
     ]
 )
-
-
-@inner
-def subtree_start(tokens: Array, node: int) -> int:
-    missing = arity(tokens[node] % KINDS)
-    while missing:
-        node -= 1
-        missing += arity(tokens[node] % KINDS) - 1
-    return node
 
 
 @inline
@@ -83,11 +88,11 @@ def _splice(draft: Record, start: int, end: int) -> None:
 def _push_leaf(draft: Record, rules: Record, neutral: float) -> None:
     chance = uniform(rules)
     known = draft.tokens[below(rules, draft.length)]
-    if chance < 0.3 or (chance < 0.5 and known % KINDS < PARAMETER):
+    if chance < _LEAF_INPUT or (chance < _LEAF_REPEAT and not is_fitted(kind_of(known))):
         _push(draft, INPUT + KINDS * below(rules, rules.n_inputs))
-    elif chance < 0.5:
+    elif chance < _LEAF_REPEAT:
         _push(draft, known)
-    elif chance < 0.55:
+    elif chance < _LEAF_ONE:
         _push(draft, NUMBER)
     else:
         shared = below(rules, rules.max_params + rules.max_constants) >= rules.max_params
@@ -108,10 +113,10 @@ def _push_tree(draft: Record, rules: Record, size: int) -> None:
     """A random tree of about this size."""
     open_operands = 0
     while size > 0 or open_operands > 1:
-        if open_operands > 1 and (size < open_operands or uniform(rules) < 0.6):
+        if open_operands > 1 and (size < open_operands or uniform(rules) < _CLOSE_BINARY):
             _push(draft, _operator(rules, True))
             open_operands -= 1
-        elif open_operands and rules.n_unary and (size == 1 or uniform(rules) < 0.3):
+        elif open_operands and rules.n_unary and (size == 1 or uniform(rules) < _ADD_UNARY):
             _push(draft, _operator(rules, False))
         elif open_operands and not rules.n_binary:
             break
@@ -124,16 +129,16 @@ def _push_tree(draft: Record, rules: Record, size: int) -> None:
 @inner
 def _push_donation(draft: Record, rules: Record, donor: Array, length: int) -> None:
     end = below(rules, length)
-    separate = uniform(rules) < 0.5  # or else its symbols merge with the parent's
+    separate = toss(rules)  # or else its symbols merge with the parent's
     for node in range(subtree_start(donor, end), end + 1):
-        is_symbol = donor[node] % KINDS >= PARAMETER
+        is_symbol = is_fitted(kind_of(donor[node]))
         _push(draft, donor[node] + KINDS * DONOR * (is_symbol and separate))
 
 
 @inner
 def delete_node(draft: Record, node: int, keep_last: bool) -> None:
     """Put one of an operator's operands in its place."""
-    if draft.tokens[node] % KINDS > NEG:
+    if is_leaf(kind_of(draft.tokens[node])):
         return
     start, middle = subtree_start(draft.tokens, node), subtree_start(draft.tokens, node - 1)
     if keep_last or start == middle:
@@ -147,13 +152,13 @@ def delete_node(draft: Record, node: int, keep_last: bool) -> None:
 def _combine(draft: Record, rules: Record, node: int, donor: Array, donor_length: int) -> None:
     """Join a subtree with a new leaf, a small tree, or a part of the donor."""
     start, kind = subtree_start(draft.tokens, node), _operator(rules, True)
-    comes_first, chance = uniform(rules) < 0.6, uniform(rules)
+    comes_first, chance = uniform(rules) < _OLD_OPERAND_FIRST, uniform(rules)
     if comes_first:
         _push_own(draft, start, node + 1)
-    if chance < 0.6:
-        _push_leaf(draft, rules, 0.0 if kind <= SUB else 1.0)
-    elif chance < 0.85:
-        _push_tree(draft, rules, 2 + below(rules, 4))
+    if chance < _WITH_LEAF:
+        _push_leaf(draft, rules, 0.0 if is_sum(kind) else 1.0)
+    elif chance < _WITH_TREE:
+        _push_tree(draft, rules, 2 + below(rules, _LARGEST_PIECE - 1))
     else:
         _push_donation(draft, rules, donor, donor_length)
     if not comes_first:
@@ -165,15 +170,15 @@ def _combine(draft: Record, rules: Record, node: int, donor: Array, donor_length
 @inner
 def _alter_node(draft: Record, rules: Record, node: int) -> None:
     token = draft.tokens[node]
-    kind, chance = token % KINDS, uniform(rules)
-    if kind <= POW and chance < 0.25:
+    kind, chance = kind_of(token), uniform(rules)
+    if is_binary(kind) and chance < _SWAP_OPERANDS:
         start, middle = subtree_start(draft.tokens, node), subtree_start(draft.tokens, node - 1)
         _push_own(draft, middle, node)
         _push_own(draft, start, middle)
         _splice(draft, start, node)
-    elif kind <= NEG:
-        draft.tokens[node] = _operator(rules, kind <= POW)
-    elif kind >= PARAMETER and chance < 0.3:
+    elif not is_leaf(kind):
+        draft.tokens[node] = _operator(rules, is_binary(kind))
+    elif is_fitted(kind) and chance < _SWITCH_ROLE:
         for other in range(draft.length):
             if draft.tokens[other] == token:
                 draft.tokens[other] += 1 if kind == PARAMETER else -1
@@ -194,7 +199,7 @@ def grow(draft: Record, rules: Record) -> None:
     """Start from a random tree."""
     draft.length, draft.piece_length, draft.n_origins = 1, 0, FRESH
     draft.tokens[0] = INPUT
-    _push_tree(draft, rules, 1 + below(rules, min(rules.max_size, 10)))
+    _push_tree(draft, rules, 1 + below(rules, min(rules.max_size, _LARGEST_FIRST_TREE)))
     _splice(draft, draft.length - 1, draft.length)
 
 
@@ -202,25 +207,25 @@ def grow(draft: Record, rules: Record) -> None:
 def mutate(draft: Record, rules: Record, donor: Array, donor_length: int) -> None:
     for _ in range(_MAX_CHANGES):
         node, chance = below(rules, draft.length), uniform(rules)
-        if chance < 0.33 and rules.n_binary:
+        if chance < _COMBINE and rules.n_binary:
             _combine(draft, rules, node, donor, donor_length)
-        elif chance < 0.45 and rules.n_unary:
+        elif chance < _WRAP and rules.n_unary:
             _push(draft, _operator(rules, False))
             _splice(draft, node + 1, node + 1)
-        elif chance < 0.70:
+        elif chance < _ALTER:
             _alter_node(draft, rules, node)
-        elif chance < 0.80:
-            delete_node(draft, node, uniform(rules) < 0.5)
+        elif chance < _DELETE:
+            delete_node(draft, node, toss(rules))
         else:
-            if chance < 0.90:
-                _push_tree(draft, rules, 1 + below(rules, 5))
+            if chance < _REGROW:
+                _push_tree(draft, rules, 1 + below(rules, _LARGEST_PIECE))
             else:
                 _push_donation(draft, rules, donor, donor_length)
             _splice(draft, subtree_start(draft.tokens, node), node + 1)
         if uniform(rules) > _ANOTHER_CHANGE:
             break
     while draft.length > rules.max_size:
-        delete_node(draft, below(rules, draft.length), uniform(rules) < 0.5)
+        delete_node(draft, below(rules, draft.length), toss(rules))
 
 
 @inner
@@ -231,12 +236,12 @@ def finish(draft: Record, rules: Record) -> None:
         first = n_columns
         cap = rules.max_params if kind == PARAMETER else rules.max_constants
         for node in range(draft.length):
-            if draft.tokens[node] % KINDS == kind:
-                draft.column[draft.tokens[node] // KINDS] = -1
+            if kind_of(draft.tokens[node]) == kind:
+                draft.column[index_of(draft.tokens[node])] = -1
         for node in range(draft.length):
-            if draft.tokens[node] % KINDS != kind:
+            if kind_of(draft.tokens[node]) != kind:
                 continue
-            origin = draft.tokens[node] // KINDS
+            origin = index_of(draft.tokens[node])
             if draft.column[origin] < 0 and n_columns - first < cap:
                 draft.column[origin], draft.origin[n_columns] = n_columns, origin
                 n_columns += 1

@@ -1,1 +1,1 @@
-"""What the Snakefile needs to plan a study. Imports only what Snakemake brings."""
+"""Keeps the command `python -m manyview.study.conda`."""

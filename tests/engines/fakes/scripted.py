@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from manyview.engines.contract import Candidate, Outcome, Support
+from manyview.model.contract import Candidate, Outcome, Support
 from manyview.model.parser import parse
 from manyview.model.tree import input_names
 

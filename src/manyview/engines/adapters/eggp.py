@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from itertools import groupby
 
-from manyview.engines.contract import Candidate, Outcome, Support, Task, best_first
+from manyview.model.contract import Candidate, Outcome, Support, Task, best_first
 from manyview.model.parser import parse
 from manyview.model.tree import Node, input_names
 

@@ -1,6 +1,7 @@
 """Our own engine."""
 
-from manyview.engines.contract import AGGREGATIONS, Candidate, Outcome, Support, Task
+from manyview.model.contract import AGGREGATIONS, Candidate, Outcome, Support, Task
+from manyview.model.operators import OPERATORS
 from manyview.native.options import Options
 
 __all__ = ["REVISION", "SUPPORT", "Options", "search", "start"]
@@ -15,6 +16,7 @@ SUPPORT = Support(
     constant_cap=True,
     uncertainties=True,
     seed=True,
+    operators=OPERATORS,
     reduced_loss=True,
 )
 

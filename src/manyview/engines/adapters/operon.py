@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from manyview.engines.contract import AGGREGATIONS, Candidate, Outcome, Support, Task, best_first
+from manyview.model.contract import AGGREGATIONS, Candidate, Outcome, Support, Task, best_first
+from manyview.model.operators import COMMON_OPERATORS, FUNCTIONS
 from manyview.model.tree import Node, Symbol, from_prefix, input_names
 
 if TYPE_CHECKING:
-    from manyview.data.views import View
+    from manyview.core.views import View
 
 REVISION = 1
 SUPPORT = Support(
@@ -26,6 +27,8 @@ SUPPORT = Support(
     constant_cap=False,
     uncertainties=False,
     seed=True,
+    operators=(*COMMON_OPERATORS, "arctan", "arcsin", "arccos", "sinh", "cosh"),
+    platforms=("Linux x86_64", "Darwin arm64"),
 )
 
 _WORST_FITNESS = 3.4e38  # Operon computes in float32
@@ -56,7 +59,7 @@ def search(task: Task, options: Options) -> Outcome:
 
     started = time.monotonic()
     primitives = sum(
-        int(getattr(op.NodeType, name.capitalize()))
+        int(getattr(op.NodeType, name.replace("arc", "a").capitalize()))
         for name in {*task.settings.operators, "constant", "variable"}
     )
     fitters = [_ViewFitter(view, primitives, options) for view in task.views]
@@ -209,7 +212,8 @@ def _translate(tree: Any, inputs: dict[int, str]) -> Node:
     leaf = tree.CoefficientsCount
     for node in reversed(tree.Nodes):
         if not node.IsLeaf:
-            tokens.append(node.Type.name.lower())
+            name = node.Type.name.lower()
+            tokens.append(FUNCTIONS.get(name, name))
             continue
         leaf -= 1
         weight = Symbol(f"c{leaf}")

@@ -7,7 +7,8 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from manyview.engines.contract import Candidate, Outcome, Support, Task, best_first
+from manyview.model.contract import Candidate, Outcome, Support, Task, best_first
+from manyview.model.operators import COMMON_OPERATORS
 from manyview.model.tree import Node, Number, Symbol, from_prefix, input_names
 
 REVISION = 1
@@ -20,6 +21,7 @@ SUPPORT = Support(
     constant_cap=True,
     uncertainties=True,
     seed=True,
+    operators=(*COMMON_OPERATORS, "arctan", "arcsin", "arccos", "sinh", "cosh", "erf"),
 )
 
 _DEFAULT_CONSTANTS = 2

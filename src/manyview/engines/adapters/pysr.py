@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from manyview.engines.contract import Candidate, Outcome, Settings, Support, Task, best_first
-from manyview.errors import UserError
+from manyview.core.errors import UserError
+from manyview.model.contract import Candidate, Outcome, Settings, Support, Task, best_first
 from manyview.model.parser import parse
 from manyview.model.tree import input_names, size
 
 if TYPE_CHECKING:
-    from manyview.data.views import View
+    from manyview.core.views import View
 
 REVISION = 2
 SUPPORT = Support(

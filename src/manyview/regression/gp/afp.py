@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from manyview.native.jit import entry
-from manyview.native.program import Array, Record, new_record
-from manyview.native.rules import STREAM, below, new_stream
+from manyview.kernel.jit import Array, Record, entry, new_record
+from manyview.kernel.randomness import STREAM, below, new_stream
 from manyview.regression.gp.archived import ArchivingRegressor, Population, climb
 from manyview.regression.gp.evaluation import Tape, errors
 from manyview.regression.gp.trees import join

@@ -5,24 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manyview.native import elementary
-from manyview.native.jit import entry, inline
-from manyview.native.kernel import apply, apply_trigonometric
-from manyview.native.program import (
-    COS,
-    DIV,
-    INPUT,
-    KINDS,
-    LOG,
-    NUMBER,
-    SIN,
-    SQRT,
-    SQUARE,
-    Array,
-    arity,
-)
-from manyview.native.rows import aligned
-from manyview.native.simd import WIDTH, absolute, load, root, splat, store, total, where
+from manyview.kernel import elementary
+from manyview.kernel.jit import Array, entry, inline
+from manyview.kernel.rows import aligned
+from manyview.kernel.simd import WIDTH, absolute, load, root, splat, store, total, where
+from manyview.kernel.tape import apply, apply_trigonometric
+from manyview.kernel.tokens import COS, DIV, INPUT, KINDS, LOG, NUMBER, SIN, SQRT, SQUARE, arity
 from manyview.regression.gp.trees import Trees
 
 TINY = 1e-6  # below this, a quotient is 1 and a logarithm 0

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from manyview.native.jit import entry
-from manyview.native.program import ADD, INPUT, KINDS, NUMBER, Array, Record, arity, new_record
-from manyview.native.rules import STREAM, below, new_stream, uniform
+from manyview.kernel.jit import Array, Record, entry, new_record
+from manyview.kernel.randomness import STREAM, below, new_stream, uniform
+from manyview.kernel.tokens import ADD, INPUT, KINDS, NUMBER, arity
 from manyview.regression.gp.trees import ARITHMETIC, Trees
 
 MUTATION_CHANCE = 0.025  # for each node
@@ -46,7 +46,7 @@ def _redraw(trees: Trees, nodes: Array, n_inputs: int, random: np.random.Generat
     n = np.count_nonzero(nodes)
     inputs = INPUT + KINDS * random.integers(n_inputs, size=n)
     leaves = np.where(random.random(n) < _CONSTANT_SHARE, NUMBER, inputs)
-    is_leaf = trees.tokens[nodes] % KINDS >= INPUT
+    is_leaf = np.isin(trees.tokens[nodes] % KINDS, (INPUT, NUMBER))
     trees.tokens[nodes] = np.where(is_leaf, leaves, random.choice(ARITHMETIC, n))
     trees.numbers[nodes] = random.uniform(-1, 1, n)
 

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manyview.native.jit import entry, inner
-from manyview.native.program import Array
-from manyview.native.rows import aligned
-from manyview.native.simd import WIDTH, load, splat, store, total
+from manyview.kernel.jit import Array, entry, inner
+from manyview.kernel.rows import aligned
+from manyview.kernel.simd import WIDTH, load, splat, store, total
 from manyview.regression.gp.evaluation import REAL, Tape, Y, evaluate, example_tape
 from manyview.regression.gp.trees import Trees
 

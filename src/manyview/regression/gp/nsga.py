@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from manyview.native.jit import entry
-from manyview.native.program import Array
+from manyview.kernel.jit import Array, entry
 
 
 def fronts(first: Array, second: Array) -> Array:

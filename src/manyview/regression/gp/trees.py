@@ -4,21 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manyview.native.jit import entry
-from manyview.native.program import (
+from manyview.kernel.jit import Array, entry
+from manyview.kernel.tokens import (
     ADD,
     DIV,
     INPUT,
     KINDS,
     MUL,
+    NAMES,
     NUMBER,
-    OPERATORS,
     SQUARE,
     SUB,
-    Array,
     arity,
+    subtree_start,
 )
-from manyview.native.variation import subtree_start
 
 ARITHMETIC = (ADD, SUB, MUL, DIV)
 CUBE, QUARTIC = SQUARE + KINDS, SQUARE + 2 * KINDS  # the index says by how much the power exceeds 2
@@ -74,7 +73,7 @@ def to_text(trees: Trees, tree: int = 0) -> str:
         elif kind == SQUARE:
             stack[-1] = f"pow({stack[-1]}, {index + 2})"
         else:
-            stack[-arity(kind) :] = [f"{OPERATORS[kind]}({', '.join(stack[-arity(kind) :])})"]
+            stack[-arity(kind) :] = [f"{NAMES[kind]}({', '.join(stack[-arity(kind) :])})"]
     return stack[0]
 
 

@@ -1,1 +1,0 @@
-"""From run files to metrics, tables and figures."""

@@ -1,0 +1,53 @@
+"""Turns the declared options of a fit into a command's flags."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import Field, fields
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+
+from typer import Option
+
+from manyview.core.options import flag_of
+from manyview.fitting.request import Request
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def with_declared_options(command: Command) -> Command:
+    """The command takes them as `**chosen`, with None for each that wasn't given."""
+    *own, _ = inspect.signature(command).parameters.values()
+    hints, order = get_type_hints(Request), [*Request.__annotations__]
+    declared = sorted(fields(Request), key=lambda one: one.name not in order)
+    added = [_parameter(one, hints[one.name]) for one in declared]
+    command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    command.__annotations__ |= {one.name: one.annotation for one in added}
+    return command
+
+
+def request_from(chosen: dict[str, Any]) -> Request:
+    return Request(**{name: value for name, value in chosen.items() if value is not None})
+
+
+def _parameter(declared: Field[Any], hint: Any) -> inspect.Parameter:
+    about, default = declared.metadata, declared.default
+    shown = ",".join(default) if isinstance(default, tuple) else default
+    flag = Option(
+        flag_of(declared),
+        help=about["help"] + (f" [default: {shown}]" if shown else ""),
+        metavar=about["metavar"] or None,
+        show_default=False,
+    )
+    return inspect.Parameter(
+        declared.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[_as_typed(hint) | None, flag],
+    )
+
+
+def _as_typed(hint: Any) -> Any:
+    """What the command line can hold of this type: a list by repeating the flag, or one value."""
+    if hint == Sequence[str]:
+        return list[str]
+    first = (get_args(hint) or (hint,))[0]
+    return first if first in (bool, int, float) else str

@@ -1,0 +1,1 @@
+"""Views, errors and whole-file writes: what every other layer uses."""

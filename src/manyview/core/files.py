@@ -1,0 +1,82 @@
+"""Files that are whole or absent, and versioned JSON."""
+
+import csv
+import io
+import json
+import math
+import os
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from manyview.core.errors import UserError
+
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+$)")
+
+
+class NewerFormatError(UserError):
+    """The file may be sound, but a later release wrote it."""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` once it is fully written."""
+    partial = path.with_name(f".{uuid.uuid4().hex[:8]}.partial{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            os.replace(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"Can't write {path}: {error.strerror or error}.") from error
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    with replacing(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())  # network file systems report a full disk only here
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a text cell as a formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, allow_nan=False, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid JSON: {error}.") from error
+
+
+def check_format(content: Any, kind: str, newest: int) -> None:
+    version = content.get("format") if isinstance(content, Mapping) else None
+    if not isinstance(version, int) or version < 1:
+        raise UserError(f"This is not a manyview {kind}: it has no format number.")
+    if version > newest:
+        raise NewerFormatError(
+            f"This {kind} has format {version}, and this manyview reads up to {newest}. "
+            "Upgrade manyview."
+        )
+
+
+def finite_or_none(value: float | None) -> float | None:
+    """Strict JSON has no NaN or infinity, so they are stored as null."""
+    return float(value) if value is not None and math.isfinite(value) else None

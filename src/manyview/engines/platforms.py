@@ -1,0 +1,21 @@
+"""Where engines can run."""
+
+import os
+import platform
+
+from manyview.core.errors import UserError
+from manyview.model.contract import Support
+
+
+def this_platform() -> str:
+    return f"{platform.system()} {platform.machine()}"
+
+
+def has_build(support: Support) -> bool:
+    return support.platforms is None or this_platform() in support.platforms
+
+
+def require_posix(what: str) -> None:
+    """Supervising an engine takes process groups and a shell."""
+    if os.name != "posix":
+        raise UserError(f"{what} needs Linux or macOS. On Windows, use WSL.")

@@ -1,0 +1,1 @@
+"""Compiled numerics: evaluate, differentiate, bound, and solve least squares."""

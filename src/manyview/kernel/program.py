@@ -1,0 +1,119 @@
+"""A program is an expression's tokens, with what evaluation needs to know of each node."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from manyview.core.errors import UserError
+from manyview.kernel.jit import Array, Record, entry, new_record
+from manyview.kernel.tokens import (
+    CONSTANT,
+    INPUT,
+    KIND_OF,
+    KINDS,
+    NAMES,
+    NUMBER,
+    PARAMETER,
+    arity,
+    index_of,
+    is_binary,
+    is_fitted,
+    is_leaf,
+    kind_of,
+    make_token,
+)
+from manyview.model import tree as trees
+from manyview.model.tree import Call, Node, Number, Symbol
+
+MAX_NODES = 512
+MAX_SYMBOLS = 48
+
+PROGRAM = np.dtype(
+    [
+        ("length", "i8"),
+        ("n_params", "i8"),
+        ("n_symbols", "i8"),
+        ("kind", "i8", MAX_NODES),
+        ("index", "i8", MAX_NODES),
+        ("first", "i8", MAX_NODES),  # where the node's subtree starts
+        ("left", "i8", MAX_NODES),  # its first operand; the last one is just before it
+        ("symbols", "i8", MAX_NODES),  # a bit for each symbol in its subtree
+        ("varies", "i8", MAX_NODES),  # whether its subtree has an input
+        ("number", "f8", MAX_NODES),
+    ]
+)
+
+
+@entry(lambda: (new_record(PROGRAM), np.zeros(1, np.int32), 1))
+def assemble(program: Record, tokens: Array, length: int) -> None:
+    """A NUMBER token is the literal 1."""
+    program.length = length
+    program.n_params = program.n_symbols = 0
+    for node in range(length):
+        kind, index = kind_of(tokens[node]), index_of(tokens[node])
+        program.kind[node], program.index[node], program.number[node] = kind, index, 1.0
+        if not is_leaf(kind):
+            left = program.first[node - 1] - 1 if is_binary(kind) else node - 1
+            program.left[node], program.first[node] = left, program.first[left]
+            program.symbols[node] = program.symbols[left] | program.symbols[node - 1]
+            program.varies[node] = program.varies[left] | program.varies[node - 1]
+            continue
+        program.left[node] = program.first[node] = node
+        program.symbols[node] = 1 << index if is_fitted(kind) else 0
+        program.varies[node] = kind == INPUT
+        if is_fitted(kind):
+            program.n_symbols = max(program.n_symbols, index + 1)
+        if kind == PARAMETER:
+            program.n_params = max(program.n_params, index + 1)
+
+
+def symbol_order(tree: Node) -> list[str]:
+    """The names of the columns in the tree's table of values."""
+    names = trees.symbols(tree)
+    return [
+        name for role in ("parameter", "constant") for name in names if trees.role(name) == role
+    ]
+
+
+def from_tree(tree: Node) -> Record:
+    columns, nodes = symbol_order(tree), _postfix(tree)
+    if len(nodes) > MAX_NODES or len(columns) > MAX_SYMBOLS:
+        raise UserError(
+            f"A formula can have at most {MAX_NODES} nodes and {MAX_SYMBOLS} values to fit."
+        )
+
+    def token(node: Node) -> int:
+        if isinstance(node, Call):
+            return KIND_OF[node.operator]
+        if isinstance(node, Number):
+            return NUMBER
+        if trees.role(node.name) == "input":
+            return make_token(INPUT, trees.input_column(node.name))
+        kind = PARAMETER if trees.role(node.name) == "parameter" else CONSTANT
+        return make_token(kind, columns.index(node.name))
+
+    program = new_record(PROGRAM)
+    assemble(program, np.array([token(node) for node in nodes], np.int32), len(nodes))
+    program["number"][: len(nodes)] = [getattr(node, "value", 1.0) for node in nodes]
+    return program
+
+
+def to_tree(tokens: Sequence[int], inputs: Sequence[str]) -> Node:
+    """Columns must be in order of first appearance, as `symbol_order` has them."""
+    stack: list[Node] = []
+    for token in tokens:
+        index, kind = divmod(int(token), KINDS)
+        if n_operands := arity(kind):
+            stack[-n_operands:] = [Call(NAMES[kind], tuple(stack[-n_operands:]))]
+        elif kind == NUMBER:
+            stack.append(Number(1.0))
+        elif kind == INPUT:
+            stack.append(Symbol(inputs[index]))
+        else:
+            stack.append(Symbol(f"P{index}" if kind == PARAMETER else f"K{index + 1}"))
+    return stack[0]
+
+
+def _postfix(node: Node) -> list[Node]:
+    operands = node.operands if isinstance(node, Call) else ()
+    return [part for operand in operands for part in _postfix(operand)] + [node]

@@ -1,0 +1,1 @@
+"""A law through its data, for a fit and for a study alike."""

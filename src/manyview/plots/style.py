@@ -1,0 +1,102 @@
+"""The look that all figures share."""
+
+import textwrap
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from manyview.core.files import replacing
+
+PAGE_WIDTH = 7.2  # inches: two journal columns
+FONT_SIZE = 8
+GREY = "#555555"
+MARKERS = "osD^vP*Xph"
+
+_STYLE = {
+    "font.size": FONT_SIZE,
+    "axes.titlesize": FONT_SIZE + 1,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.3,
+    "legend.frameon": False,
+    "mathtext.fontset": "stix",
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 200,
+    "svg.hashsalt": "manyview",
+}
+# Paul Tol's muted scheme, which is safe for colour-blind readers.
+_VIEW_COLORS = (
+    "#332288",
+    "#CC6677",
+    "#117733",
+    "#DDAA33",
+    "#66AADD",
+    "#882255",
+    "#44AA99",
+    "#999933",
+)
+
+
+def house_style() -> AbstractContextManager[None]:
+    return mpl.rc_context(_STYLE)  # type: ignore[arg-type]
+
+
+def plain(text: str) -> str:
+    """Keeps Matplotlib from reading a user's text as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def evenly(n_views: int, n_shown: int) -> list[int]:
+    return [round(index) for index in np.linspace(0, n_views - 1, min(n_views, n_shown))]
+
+
+def view_colors(n_views: int) -> list[Any]:
+    if n_views <= len(_VIEW_COLORS):
+        return list(_VIEW_COLORS[:n_views])
+    return list(mpl.colormaps["viridis"](np.linspace(0, 0.92, n_views)))
+
+
+def add_notes(figure: Figure, notes: Sequence[str]) -> None:
+    """Small print in a strip added under everything else. Call it last."""
+    lines = textwrap.wrap(" ".join(notes), round(figure.get_figwidth() * 18))
+    if not lines:
+        return
+    width, height = figure.get_size_inches()
+    strip = 0.12 * len(lines) + 0.06
+    share = strip / (height + strip)
+    figure.set_size_inches(width, height + strip)
+    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+    # The layout makes room only for legends without an anchor, so it is settled first.
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    for legend in figure.legends:
+        legend.set_bbox_to_anchor((0, share, 1, 1 - share))
+    text = plain("\n".join(lines))
+    figure.text(0.01, share, text, va="top", fontsize=FONT_SIZE - 1, color=GREY)
+
+
+def save_figure(path: Path, figure: Figure) -> None:
+    undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
+    with replacing(path) as partial:
+        figure.savefig(partial, metadata=undated)
+
+
+def label_log_axis(axis: Axis) -> None:
+    """At 1, 2 and 5, where the axis spans too few decades for the powers of ten to do."""
+    low, high = axis.get_view_interval()
+    if high / low < 1000:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())

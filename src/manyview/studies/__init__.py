@@ -1,0 +1,1 @@
+"""The two published studies, as Snakemake plans and reports them."""

@@ -1,0 +1,58 @@
+"""Which runs a study has, and where their files are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+REGRESSION = "regression_"  # how the 2018 study's files and folders begin
+PUBLISHED = "published"  # the name of its authors' runs, as a study and as a download
+
+
+class RunKey(NamedTuple):
+    engine: str
+    dataset: str
+    config: str
+    seed: int
+
+    @classmethod
+    def of(cls, row: Mapping[Any, Any]) -> "RunKey":
+        return cls(*(row[name] for name in cls._fields))
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    engines: list[str]
+    datasets: list[str]
+    configs: list[str]
+    seeds: list[int]
+    prefix: str = ""
+
+    def runs(self) -> list[RunKey]:
+        axes = product(self.engines, self.datasets, self.configs, self.seeds)
+        return [RunKey(*values) for values in axes]
+
+    @property
+    def results(self) -> str:
+        return f"results/{self.name}"
+
+    @property
+    def figures(self) -> str:
+        return f"figures/{self.name}"
+
+    @property
+    def runs_folder(self) -> str:
+        return f"{self.results}/{self.prefix}runs"
+
+    def split_file(self, dataset: str, seed: int | str) -> str:
+        return f"data/processed/{self.name}/{self.prefix}{dataset}/seed{seed}.csv"
+
+    def run_file(self, engine: str, dataset: str, config: str, seed: int | str) -> str:
+        return f"{self.runs_folder}/{engine}/{dataset}/{config}/seed{seed}.json"
+
+    def check_file(self, engine: str) -> str:
+        return f"{self.results}/{self.prefix}engines/{engine}.json"
+
+    def log_file(self, engine: str, dataset: str, config: str, seed: int | str) -> str:
+        return f"{self.results}/logs/{self.prefix}search/{engine}/{dataset}/{config}/seed{seed}.log"

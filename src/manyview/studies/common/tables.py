@@ -1,0 +1,105 @@
+"""One table as CSV, Markdown or LaTeX."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from manyview.core.files import csv_text, write_text
+from manyview.model.latex import escape_text, latex_terms, scientific
+from manyview.model.text import to_text
+from manyview.model.tree import Node
+
+ABSENT = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str | float | None  # for programs
+    shown: str  # for people
+    math: Sequence[str] = ()  # LaTeX to show instead, in pieces between which a line may break
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
+    alignment: str  # for each column l, r, or X to wrap
+    notes: Sequence[str] = ()
+
+
+EMPTY = Cell(None, ABSENT)
+
+
+def text_cell(text: str) -> Cell:
+    return Cell(text, text)
+
+
+def number_cell(value: float, style: str = ",.0f") -> Cell:
+    return EMPTY if math.isnan(value) else Cell(value, f"{value:{style}}")
+
+
+def score_cell(value: float) -> Cell:
+    return EMPTY if math.isnan(value) else Cell(value, f"{value:.2e}", [scientific(value)])
+
+
+def formula_cell(tree: Node) -> Cell:
+    text = to_text(tree)
+    return Cell(f"({text})" if text[0] == "-" else text, text, latex_terms(tree))
+
+
+def write_table(path: Path, table: Table) -> None:
+    write_text(path, {".csv": to_csv, ".md": to_markdown, ".tex": to_tex}[path.suffix](table))
+
+
+def to_csv(table: Table) -> str:
+    return csv_text([cell.value for cell in row] for row in (table.header, *table.rows))
+
+
+def to_markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|$&~#])", r"\\\1", " ".join(text.split()))
+
+    def show(cell: Cell) -> str:
+        # A bar would end the cell, and Markdown would eat the backslash of a thin space.
+        formula = " ".join(cell.math).replace("|", r"\vert ").replace(r"\,", "")
+        return f"${' '.join(formula.split())}$" if cell.math else escape(cell.shown)
+
+    header, *rows = (f"| {' | '.join(map(show, row))} |" for row in (table.header, *table.rows))
+    rule = "|" + "".join("--:|" if side == "r" else ":--|" for side in table.alignment)
+    blocks = [escape(table.caption), "\n".join([header, rule, *rows]), *map(escape, table.notes)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def to_tex(table: Table) -> str:
+    def line(row: Sequence[Cell]) -> str:
+        shown = [
+            r"$\displaystyle " + r" \allowbreak ".join(cell.math) + "$"
+            if cell.math
+            else escape_text(cell.shown)
+            for cell in row
+        ]
+        return "{}" + " & ".join(shown) + r" \\"  # {} keeps a leading [ or * from the last row's \\
+
+    wraps = "X" in table.alignment
+    share = 0.42 if table.alignment.count("X") < 2 else 0.6 / table.alignment.count("X")
+    columns = table.alignment.replace(
+        "X", rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
+    )
+    caption = escape_text(" ".join([table.caption, *table.notes]))
+    spacing = "\n\\addlinespace\n" if wraps else "\n"
+    return "\n".join(
+        [
+            r"% Needs \usepackage{array,booktabs,longtable}.",
+            r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{{caption}}} \\",
+            *(r"\toprule", line(table.header), r"\midrule", r"\endfirsthead"),
+            *(r"\toprule", line(table.header), r"\midrule", r"\endhead"),
+            spacing.join(map(line, table.rows)),
+            r"\bottomrule",
+            "\\end{longtable}\n\\endgroup\n",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""The 2025 study of multi-view symbolic regression."""

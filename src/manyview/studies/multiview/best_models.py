@@ -1,0 +1,87 @@
+"""The models that tables, figures and the report show, in one file beside the metrics."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from manyview.core.files import finite_or_none, write_json
+from manyview.data.splits import read_split
+from manyview.engines.runs import read_run
+from manyview.model import scores
+from manyview.model.model import Model
+from manyview.model.selection import WORTHWHILE
+from manyview.studies.common.grid import Grid, RunKey
+from manyview.studies.multiview.metrics import Scored
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Best:
+    key: RunKey
+    model: Model
+    train: float
+    test: float
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = {"train_mse": finite_or_none(self.train), "test_mse": finite_or_none(self.test)}
+        return self.key._asdict() | numbers | {"model": self.model.to_dict()}
+
+    @classmethod
+    def from_dict(cls, entry: Any) -> "Best":
+        train, test = (
+            math.inf if entry[name] is None else entry[name] for name in ("train_mse", "test_mse")
+        )
+        return cls(RunKey.of(entry), Model.from_dict(entry["model"]), train, test)
+
+
+def write_best_models(path: Path, grid: Grid, scored: Scored, by: str) -> None:
+    best = [
+        next(_candidates(grid, key))
+        for key in _best_runs(scored.metrics, by, ["engine", "dataset"])
+    ]
+    content = {
+        "format": FORMAT,
+        "best": [one.to_dict() for one in best],
+        "fronts": [one.to_dict() for one in _fronts(grid, scored.metrics)],
+        "versions": scored.versions,
+        "cpus": scored.cpus,
+    }
+    write_json(path, content)
+
+
+def _best_runs(metrics: pd.DataFrame, by: str, within: list[str]) -> list[RunKey]:
+    """The lowest finite score, then the least size."""
+    score = f"{by}_mse"
+    finite = metrics[metrics[score] < math.inf].sort_values([score, "size"], kind="stable")
+    return [
+        RunKey.of(row) for row in finite.drop_duplicates(within).sort_index().to_dict("records")
+    ]
+
+
+def _candidates(grid: Grid, key: RunKey) -> Iterator[Best]:
+    """The run's model, then the rest of its front."""
+    run = read_run(Path(grid.run_file(*key)))
+    split = read_split(Path(grid.split_file(key.dataset, key.seed)))
+    for model in filter(None, [run.model, *(other.model for other in run.front)]):
+        yield Best(
+            key,
+            model,
+            scores.train_score(model, split).value,
+            scores.test_score(model, split).value,
+        )
+
+
+def _fronts(grid: Grid, metrics: pd.DataFrame) -> Iterator[Best]:
+    """Each dataset's front, from the best run of each engine and config."""
+    keys = _best_runs(metrics, "train", ["engine", "dataset", "config"])
+    pool = [one for key in keys for one in _candidates(grid, key)]
+    lowest: dict[str, float] = {}
+    for one in sorted(pool, key=lambda one: (one.model.size, one.train)):
+        if one.train < lowest.get(one.key.dataset, math.inf) * (1 - WORTHWHILE):
+            lowest[one.key.dataset] = one.train
+            yield one

@@ -1,0 +1,91 @@
+"""Every run's scores, recomputed from its model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from manyview.core.errors import UserError
+from manyview.core.views import Split
+from manyview.data.splits import read_split
+from manyview.engines.runs import Run, read_run
+from manyview.model import scores
+from manyview.studies.common.grid import Grid, RunKey
+
+_COUNTS = ["size", "n_params", "n_constants", "candidates"]
+_COLUMNS = [
+    *RunKey._fields,
+    *("status", "expression", "size", "n_params", "n_constants", "train_mse", "test_mse"),
+    *("seconds", "cpu_seconds", "candidates", "peak_memory_mb", "flags", "cause", "notes"),
+    *("test_mean_mse", "revision"),
+]
+
+
+@dataclass(frozen=True)
+class Scored:
+    metrics: pd.DataFrame
+    versions: dict[str, Mapping[str, str]]  # by engine
+    cpus: list[str]
+
+
+def score_study(grid: Grid) -> Scored:
+    """Runs that haven't finished are left out."""
+    split_of = cache(lambda dataset, seed: read_split(Path(grid.split_file(dataset, seed))))
+    versions: dict[str, Mapping[str, str]] = {}
+    rows, cpus = [], set()
+    for key in grid.runs():
+        path = Path(grid.run_file(*key))
+        if not path.exists():
+            continue
+        run, split = read_run(path, with_front=False), split_of(key.dataset, key.seed)
+        try:
+            rows.append(key._asdict() | score_run(run, split))
+        except UserError as error:
+            raise UserError(f"{path} doesn't belong to its data: {error}") from error
+        versions[key.engine] = run.versions or versions.get(key.engine, {})
+        cpus.add(run.cpu)
+    if not rows:
+        raise UserError(f"No run has finished yet in {grid.results}.")
+    metrics = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COUNTS, "Int64"))
+    return Scored(metrics, versions, sorted(cpus))
+
+
+def score_run(run: Run, split: Split) -> dict[str, Any]:
+    row = {
+        "status": run.status,
+        "train_mse": math.inf,
+        "test_mse": math.inf,
+        "test_mean_mse": math.inf,
+        "seconds": round(run.seconds, 3),
+        "cpu_seconds": round(run.cpu_seconds, 3),
+        "candidates": run.candidates,
+        "peak_memory_mb": round(run.peak_memory_mb),
+        "flags": " ".join(run.flags),
+        "cause": run.cause,
+        "notes": "; ".join(run.notes),
+        "revision": run.revision,
+    }
+    if run.model is None:
+        return row
+    model = run.model
+    train, test = scores.train_score(model, split), scores.test_score(model, split)
+    causes = [
+        run.cause,
+        train.cause and f"train: {train.cause}",
+        test.cause and f"test: {test.cause}",
+    ]
+    return row | {
+        # A spreadsheet would take a leading minus for a formula of its own.
+        "expression": f"({model.expression})" if model.expression[0] == "-" else model.expression,
+        "size": model.size,
+        "n_params": model.n_params,
+        "n_constants": model.n_constants,
+        "train_mse": train.value,
+        "test_mse": test.value,
+        "test_mean_mse": scores.mean_test_score(model, split),
+        "cause": "; ".join(filter(None, causes)),
+    }

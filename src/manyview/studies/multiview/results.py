@@ -1,0 +1,100 @@
+"""A study's scores and best models, with the names and colours to show them in."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from manyview.core.files import check_format, read_json
+from manyview.core.views import Split
+from manyview.data.splits import read_split
+from manyview.studies.common.config import DatasetDefinition, EngineDefinition, typed
+from manyview.studies.common.grid import Grid, RunKey
+from manyview.studies.common.metrics import older_revision_notes
+from manyview.studies.multiview.best_models import FORMAT, Best
+
+# From Paul Tol's colour-blind safe schemes, for engines whose definition has no colour.
+_SPARE_COLORS = ("#332288", "#88CCEE", "#117733", "#999933", "#882255", "#44AA99", "#AA4499")
+
+
+@dataclass(frozen=True)
+class Results:
+    grid: Grid
+    metrics: pd.DataFrame
+    best: Mapping[tuple[str, str], Best]  # by engine and dataset
+    fronts: Mapping[str, Sequence[Best]]  # by dataset
+    versions: Mapping[str, Mapping[str, str]]
+    cpus: Sequence[str]
+    best_model_by: str
+    time_limit: float
+    altered: Sequence[str]  # engines that don't search as in the default config
+    revisions: Mapping[str, int]  # today's, by engine
+    engines: Mapping[str, EngineDefinition]
+    datasets: Mapping[str, DatasetDefinition]
+
+    def engine_label(self, engine: str) -> str:
+        definition = self.engines[engine]
+        return (definition.label or engine) + ("" if definition.from_paper else "*")
+
+    def dataset_label(self, dataset: str) -> str:
+        return self.datasets[dataset].label or dataset
+
+    def color(self, engine: str) -> str:
+        spare = _SPARE_COLORS[zlib.crc32(engine.encode()) % len(_SPARE_COLORS)]
+        return self.engines[engine].color or spare
+
+    def runs(self, engine: str, dataset: str | None = None) -> pd.DataFrame:
+        rows = self.metrics[self.metrics.engine == engine]
+        return rows if dataset is None else rows[rows.dataset == dataset]
+
+    def split(self, key: RunKey) -> Split:
+        return read_split(Path(self.grid.split_file(key.dataset, key.seed)))
+
+    @property
+    def n_missing(self) -> int:
+        return len(self.grid.runs()) - len(self.metrics)
+
+    def footnotes(self) -> list[str]:
+        """What every table and figure of this study has to say."""
+        added = not all(definition.from_paper for definition in self.engines.values())
+        missing = (
+            f"Unfinished study: {self.n_missing:,} of {len(self.grid.runs()):,} runs are missing."
+        )
+        notes = ["* Not from the 2025 paper."] * added + [missing] * bool(self.n_missing)
+        labels = {engine: self.engine_label(engine) for engine in self.engines}
+        return notes + older_revision_notes(self.metrics, "engine", self.revisions, labels)
+
+
+def load_results(presentation: Mapping[str, Any], metrics_file: Path, best_file: Path) -> Results:
+    text = dict.fromkeys(
+        ["engine", "dataset", "config", "expression", "flags", "cause", "notes"], str
+    )
+    gaps = {column: [""] for column in ("size", "n_params", "n_constants", "candidates")}
+    metrics = pd.read_csv(metrics_file, dtype=text, keep_default_na=False, na_values=gaps)
+    stored = read_json(best_file)
+    check_format(stored, "file of best models", FORMAT)
+    fronts: dict[str, list[Best]] = {}
+    for one in map(Best.from_dict, stored["fronts"]):
+        fronts.setdefault(one.key.dataset, []).append(one)
+    restored = {
+        "grid": Grid(**presentation["grid"]),
+        "engines": {
+            name: typed(EngineDefinition, one) for name, one in presentation["engines"].items()
+        },
+        "datasets": {
+            name: typed(DatasetDefinition, one) for name, one in presentation["datasets"].items()
+        },
+    }
+    return Results(
+        **{**presentation, **restored},
+        metrics=metrics,
+        best={
+            (one.key.engine, one.key.dataset): one for one in map(Best.from_dict, stored["best"])
+        },
+        fronts=fronts,
+        versions=stored["versions"],
+        cpus=stored["cpus"],
+    )

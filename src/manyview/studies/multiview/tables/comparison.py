@@ -1,0 +1,97 @@
+"""The tables that the paper lacks."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from manyview.kernel.singularities import singular_point
+from manyview.model.scores import GOOD_SCORE
+from manyview.studies.common.statistics import Estimate, bootstrap
+from manyview.studies.common.tables import (
+    EMPTY,
+    Cell,
+    Table,
+    formula_cell,
+    number_cell,
+    text_cell,
+)
+from manyview.studies.multiview.reproduction import Check
+from manyview.studies.multiview.results import Results
+
+
+def engine_summary(results: Results) -> Table:
+    rows = []
+    for engine in results.grid.engines:
+        runs = results.runs(engine)
+        rows.append(
+            [
+                text_cell(results.engine_label(engine)),
+                number_cell(len(runs)),
+                estimate_cell(bootstrap(runs.train_mse < GOOD_SCORE, np.mean), ".0%"),
+                estimate_cell(bootstrap(runs.train_mse, np.median), ".1e"),
+                estimate_cell(bootstrap(runs.test_mse, np.median), ".1e"),
+                number_cell(runs.cpu_seconds.astype(float).median(), ",.1f"),
+                number_cell(runs.candidates.astype(float).median()),
+                number_cell((runs.status == "timeout").sum()),
+            ]
+        )
+    header = (
+        "Engine",
+        "Runs",
+        "Good models",
+        "Median train",
+        "Median test",
+        "Median CPU s",
+        "Median candidates",
+        "Cut by the limit",
+    )
+    caption = (
+        f"All runs of each engine. A good model has a training score under {GOOD_SCORE:g}. "
+        "Brackets hold 95% bootstrap intervals over runs. eggp and PySR don't tell candidates."
+    )
+    return Table(caption, [*map(text_cell, header)], rows, "l" + "r" * 7, results.footnotes())
+
+
+def estimate_cell(estimate: Estimate, style: str) -> Cell:
+    if np.isnan(estimate.value):
+        return EMPTY
+    interval = (
+        "" if np.isnan(estimate.low) else f" ({estimate.low:{style}} to {estimate.high:{style}})"
+    )
+    return text_cell(f"{estimate.value:{style}}{interval}")
+
+
+def singularities(results: Results) -> Table:
+    rows = []
+    for (engine, dataset), best in results.best.items():
+        views = results.split(best.key).whole
+        points = {
+            view.name: singular_point(best.model, view.name, view.X.min(axis=0), view.X.max(axis=0))
+            for view in views
+        }
+        if found := [(name, point) for name, point in points.items() if point is not None]:
+            place = ", ".join(f"{value:.4g}" for value in found[0][1])
+            rows.append(
+                [
+                    text_cell(results.dataset_label(dataset)),
+                    text_cell(results.engine_label(engine)),
+                    formula_cell(best.model.tree),
+                    text_cell(f"{len(found)} of {len(views)}"),
+                    text_cell(f"{found[0][0]}, at X = {place}"),
+                ]
+            )
+    caption = (
+        f"{len(rows)} of the {len(results.best)} best models have a pole or an undefined point "
+        "within a view's data range, test rows included."
+    )
+    return Table(
+        caption,
+        [*map(text_cell, ("Dataset", "Engine", "Expression", "Views", "For example"))],
+        rows,
+        "llXrl",
+    )
+
+
+def checks_table(caption: str, checks: Iterable[Check]) -> Table:
+    rows = [[*map(text_cell, (one.finding, one.verdict, one.evidence))] for one in checks]
+    return Table(caption, [*map(text_cell, ("The paper", "This run", "Evidence"))], rows, "XlX")

@@ -1,0 +1,1 @@
+"""The 2018 study of genetic programming against machine learning."""

@@ -1,0 +1,166 @@
+"""A checked config, as the files and settings of the regression study's jobs."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from manyview.core.errors import UserError, unknown_name
+from manyview.data.sources import Source, read_manifest
+from manyview.studies.common.checksums import env_digest
+from manyview.studies.common.config import (
+    Config,
+    RegressionConfig,
+    TableDefinition,
+    as_written,
+    typed,
+)
+from manyview.studies.common.datasets import Data, locate, manifest_file
+from manyview.studies.common.grid import PUBLISHED, REGRESSION, Grid
+from manyview.studies.common.resources import Demand
+from manyview.studies.regression.revisions import revision
+
+_START_UP_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class RegressionStudy:
+    config: Config
+    root: Path
+
+    def __post_init__(self) -> None:
+        if self.config.name == PUBLISHED:
+            raise UserError(f"A study can't be named {PUBLISHED}: the 2018 authors' runs are.")
+        known = [*self._sources.keys() - {PUBLISHED}, *self.own.dataset_definitions]
+        for kind, chosen, choices in (
+            ("method", self.own.methods, list(self.own.method_definitions)),
+            ("dataset", self.own.datasets, known),
+        ):
+            for name in chosen:
+                if name not in choices:
+                    problem = unknown_name(kind, name, sorted(choices))
+                    raise UserError(f"In the config, regression.{kind}s: {problem}")
+        for method in self.grid.engines:
+            self.env(method)
+        _ = self.data  # raises on mistakes
+
+    @property
+    def own(self) -> RegressionConfig:
+        return self.config.regression
+
+    @cached_property
+    def grid(self) -> Grid:
+        configs = ["tuned" if self.own.tune else "untuned"]
+        name, seeds = self.config.name, self.config.seeds
+        return Grid(name, self.own.methods, self.own.datasets, configs, seeds, REGRESSION)
+
+    @cached_property
+    def manifest(self) -> Path:
+        return manifest_file(self.root, "regression")
+
+    @cached_property
+    def _sources(self) -> dict[str, list[Source]]:
+        return read_manifest(self.manifest)
+
+    @cached_property
+    def data(self) -> dict[str, Data]:
+        """By the names of their folders, with the authors' runs."""
+        return {
+            REGRESSION + name: Data.of(
+                name,
+                self.own.dataset_definitions.get(name, TableDefinition(y="target")),
+                self.manifest,
+                self._sources.get(name, []),
+                self.own.train_fraction,
+                self.root,
+            )
+            for name in [*self.grid.datasets, PUBLISHED]
+        }
+
+    def env(self, method: str) -> Path:
+        named = self.own.method_definitions[method].env
+        env = locate(named, self.root) if named else self.root / "envs/regression.yaml"
+        if not env.is_file():
+            raise UserError(f"In the config, method_definitions.{method}.env: {env} doesn't exist.")
+        return env.resolve()
+
+    @cached_property
+    def revisions(self) -> dict[str, int]:
+        return {one: revision(self.recipe(one)["estimator"]) for one in self.grid.engines}
+
+    def code(self, method: str) -> str:
+        """What makes the method: a change here repeats its trials."""
+        recipe = json.dumps(self.recipe(method), sort_keys=True)
+        return f"revision {self.revisions[method]}, env {env_digest(self.env(method))}, {recipe}"
+
+    def recipe(self, method: str) -> dict[str, Any]:
+        """What a trial is told. Untuned, the grid has one point. `settings` override it."""
+        definition = self.own.method_definitions[method]
+        settings, grid = definition.settings, []
+        only = [{name: [value] for name, value in definition.untuned.items()}]
+        for part in (definition.grid or only) if self.own.tune else only:
+            free = {name: values for name, values in part.items() if name not in settings}
+            grid += [free] * (free not in grid)
+        folds = self.own.folds if _n_points(grid) > 1 else 0
+        return {
+            "estimator": definition.estimator,
+            "settings": settings,
+            "grid": grid,
+            "folds": folds,
+        }
+
+    def demand(self, method: str) -> Demand:
+        definition, limit = self.own.method_definitions[method], self.own.time_limit
+        recipe = self.recipe(method)
+        n_fits = 1 + _n_points(recipe["grid"]) * recipe["folds"]
+        seconds = n_fits * (definition.expected_seconds or limit) + _START_UP_SECONDS
+        longest = limit + self.config.grace
+        return Demand(definition.memory_mb, min(seconds, limit), longest, self.config.max_job_hours)
+
+    def presentation(self, name: str) -> dict[str, Any]:
+        """What tables and figures need to know, of this study or of the published one."""
+        return (self._as_published if name == PUBLISHED else self)._presentation(name)
+
+    def _presentation(self, name: str) -> dict[str, Any]:
+        definitions = self.own.method_definitions
+        methods = {
+            one: as_written(definitions[one]) | self.recipe(one) for one in self.grid.engines
+        }
+        for method in methods.values():
+            method["n_points"] = _n_points(method["grid"])
+            method["revision"] = revision(method["estimator"])
+        return {"grid": asdict(self.grid) | {"name": name}, "methods": methods}
+
+    @cached_property
+    def _as_published(self) -> "RegressionStudy":
+        paper = yaml.safe_load((self.root / "regression.yaml").read_bytes())["regression"]
+        definitions = paper["method_definitions"]
+        paper["methods"] = [one for one in paper["methods"] if definitions[one].get("from_paper")]
+        for definition in definitions.values():
+            if not definition["estimator"].startswith("manyview."):
+                definition["settings"] = {}  # they only bring back that time's defaults
+        # These runs searched lengths that the paper's Table 1 leaves out.
+        definitions["eplex-1m"]["settings"] = {}
+        for part in definitions["eplex-1m"]["grid"]:
+            part["max_length"] = [25, 50, 100]
+        config = replace(self.config, regression=typed(RegressionConfig, paper), seeds=[*range(10)])
+        return RegressionStudy(config, self.root)
+
+    def provenance(self, name: str) -> dict[str, Any]:
+        if name == PUBLISHED:
+            return {"config": None, "checksums": self.data[REGRESSION + PUBLISHED].checksums}
+        definitions = {one: self.own.method_definitions[one] for one in self.grid.engines}
+        used = as_written(replace(self.own, method_definitions=definitions))
+        checksums: dict[str, str] = {}
+        for dataset in self.grid.datasets:
+            checksums |= self.data[REGRESSION + dataset].listed_checksums()
+        config = {"name": name, "seeds": self.grid.seeds, "regression": used}
+        return {"config": config, "checksums": checksums}
+
+
+def _n_points(grid: list[dict[str, list[Any]]]) -> int:
+    return sum(math.prod(map(len, part.values())) for part in grid)

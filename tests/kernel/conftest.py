@@ -1,0 +1,8 @@
+import pytest
+
+from manyview.kernel.jit import load_entries
+
+
+@pytest.fixture(autouse=True)
+def compiled():
+    load_entries()

@@ -1,0 +1,52 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from manyview.core.views import Split, View
+from manyview.data.splits import write_split
+from manyview.engines.runs import Run, write_run
+from manyview.model.model import Model
+from manyview.model.parser import parse
+from manyview.studies.common.metrics import write_metrics
+from manyview.studies.multiview.best_models import write_best_models
+from manyview.studies.multiview.metrics import score_study
+from manyview.studies.multiview.results import load_results
+from support import fake_engine, load_study
+
+AWKWARD = r"=50% $a_{b} & #c | <i> \end"
+
+
+@pytest.fixture
+def make_results(tmp_path, monkeypatch):
+    """A study on y = 0 but for one training row of 1, from expressions by engine and seed."""
+    monkeypatch.chdir(tmp_path)
+
+    def make(expressions, **overlay):
+        study = load_study(
+            name="t",
+            engines=list(expressions),
+            datasets=["orange"],
+            configs=["size15_params2"],
+            seeds=list(range(len(next(iter(expressions.values()))))),
+            engine_definitions={name: fake_engine() for name in expressions},
+            dataset_definitions={"orange": {"label": AWKWARD, "x_label": AWKWARD}},
+            **overlay,
+        )
+        grid, x = study.grid, np.arange(1.0, 6)[:, None]
+        split = Split((View(AWKWARD, x[:4], np.eye(4)[0]),), (View(AWKWARD, x[4:], np.zeros(1)),))
+        for key in grid.runs():
+            write_split(Path(grid.split_file(key.dataset, key.seed)), split)
+            text = expressions[key.engine][key.seed]
+            model = text and Model(parse(text), {}, {AWKWARD: {}})
+            status = "ok" if model else "failed"
+            seconds = 1.0 + key.seed
+            run = Run(status, "" if model else "crashed", model, math.nan, [], seconds, 1, 50, 10)
+            write_run(Path(grid.run_file(*key)), run)
+        scored = score_study(grid)
+        write_metrics(Path("metrics.csv"), scored.metrics)
+        write_best_models(Path("best.json"), grid, scored, study.config.best_model_by)
+        return load_results(study.presentation(), Path("metrics.csv"), Path("best.json"))
+
+    return make

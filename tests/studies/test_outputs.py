@@ -1,0 +1,129 @@
+import csv
+import io
+import math
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from manyview.model.model import Model
+from manyview.model.parser import parse
+from manyview.plots.fit_panel import curve
+from manyview.plots.formula import typeset
+from manyview.plots.style import house_style, save_figure
+from manyview.studies.common.tables import text_cell, to_csv, to_markdown, to_tex
+from manyview.studies.multiview.figures.best_fits import best_fits
+from manyview.studies.multiview.figures.overview import CLIP, OVERVIEWS, score_distributions
+from manyview.studies.multiview.tables.paired import paired_ratios
+from manyview.studies.multiview.tables.paper import TABLES
+
+MIXED = {"good": ["0.25", "abs(X - X)", None], "broken": [None, None, "log(-X)"]}
+LONG = " + ".join(["exp(X/3)*sqrt(abs(X - 2))/(1 + X**2)"] * 4)
+
+
+def test_metrics_keep_failures_as_infinity(make_results):
+    metrics = make_results(MIXED).metrics
+    assert list(metrics.train_mse) == [0.75 / 4, 1 / 4, *[math.inf] * 4]
+    assert list(metrics.test_mse[:2]) == [0.0625, 0]
+    assert metrics.cause[2] == "crashed"
+    assert "not finite" in metrics.cause[5]
+
+
+@pytest.mark.parametrize(("by", "expression"), [("train", "0.25"), ("test", "abs(X - X)")])
+def test_table2_follows_the_setting(make_results, by, expression):
+    table = TABLES["table2"](make_results(MIXED, best_model_by=by))
+    rows = list(csv.DictReader(io.StringIO(to_csv(table))))
+    assert [row["expression"] for row in rows] == [expression, ""]
+    assert "no finite model" in to_markdown(table)
+
+
+def test_table1_averages_the_runs_that_didnt_fail(make_results):
+    table = TABLES["table1"](make_results(MIXED))
+    assert to_csv(table) == "dataset,good,broken\norange,1.5,3.0\n"
+    assert "3 failed runs" in to_markdown(table)
+
+
+def test_users_text_stays_text(make_results):
+    table = TABLES["table2"](make_results({"e": ["-abs(X)"]}))
+    assert "(-abs(X))" in to_csv(table)
+    assert "(-abs(X))" in Path("metrics.csv").read_text()
+    row = to_markdown(table).splitlines()[4]
+    assert row.replace(r"\|", "").count("|") == 7
+    assert r"\<i\>" in row
+    table.rows[0][0] = text_cell("=1+1")
+    assert "'=1+1" in to_csv(table)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_tables_compile(make_results):
+    results = make_results({"a_b": [LONG], "none": [None]})
+    body = "".join(to_tex(build(results)) for build in TABLES.values())
+    preamble = r"\documentclass{article}\usepackage{array,booktabs,longtable}\begin{document}"
+    Path("t.tex").write_text(f"{preamble}\n{body}\\end{{document}}")
+    ended = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b"")
+    assert ended.returncode == 0, ended.stdout
+
+
+def test_figure1_clips_and_omits_high_medians(make_results):
+    test_panel = score_distributions(make_results({"low": ["0.1"], "high": [None]})).axes[1]
+    low, median, high = test_panel.lines
+    assert low.get_xdata()[-1] == median.get_xdata()[0] == pytest.approx(0.01)
+    assert (high.get_xdata()[-1], high.get_ydata()[-1]) == (CLIP, 1)
+
+
+@pytest.mark.parametrize("expressions", [MIXED, {"broken": [None]}, {"exact": ["0"]}])
+@pytest.mark.filterwarnings("error")
+def test_every_figure_is_drawn_whatever_the_runs(make_results, expressions):
+    results = make_results(expressions)
+    with house_style():
+        figures = [draw(results) for draw in OVERVIEWS.values()] + [best_fits(results, "orange")]
+        for figure in figures:
+            save_figure(Path("figure.png"), figure)
+    assert ("Left out" in "".join(text.get_text() for text in figures[1].texts)) == (
+        "broken" in expressions
+    )
+
+
+def test_long_formulas_fit_their_panels(make_results):
+    with house_style():
+        figure = best_fits(make_results({"sum": [LONG], "root": [f"sqrt({LONG})"]}), "orange")
+        FigureCanvasAgg(figure).draw()
+        for header in figure.axes[::2]:
+            panel = header.get_window_extent().padded(3)
+            assert header.texts
+            for line in header.texts:
+                box = line.get_window_extent()
+                assert panel.x0 <= box.x0 < box.x1 <= panel.x1
+
+
+def test_notes_lie_under_the_legend(make_results):
+    figure = score_distributions(make_results(MIXED))
+    FigureCanvasAgg(figure).draw()
+    assert figure.texts[0].get_window_extent().y0 >= 0
+    assert figure.texts[0].get_window_extent().y1 <= figure.legends[0].get_window_extent().y0
+    assert figure.legends[0].get_window_extent().y1 <= figure.axes[0].get_tightbbox().y0
+
+
+def test_curves_break_at_a_pole_between_grid_points():
+    x, y = curve(Model(parse("1/(X - 1.00001)"), {}, {"v": {}}), "v", 0, 3)
+    (gap,) = np.flatnonzero(np.isnan(y))
+    assert x[gap - 1] < 1.00001 < x[gap + 1]
+
+
+def test_paired_ratios_go_seed_by_seed(make_results):
+    # The test y is 0, so the ratios are 4, 1/4, 9, a tie of two failures, and infinity.
+    engines = {"first": ["1", "4", "1", None, "1"], "second": ["2", "2", "3", None, None]}
+    (row,) = paired_ratios(make_results(engines)).rows
+    assert [cell.value for cell in row[:3]] == ["second", "orange", 5]
+    assert row[3].shown == row[4].shown == "4.00 (0.25 to inf)"
+
+
+def test_a_formula_shrinks_a_little_before_it_breaks():
+    tree = parse("A*X + B*exp(C*X) + log(X)/D + sqrt(X)")
+    settings = [typeset(tree, width) for width in range(200, 40, -5)]
+    first_broken = next(index for index, one in enumerate(settings) if len(one.lines) > 1)
+    assert settings[0].font_size == 10.5
+    assert 7.5 < settings[first_broken - 1].font_size < 8.7

@@ -1,0 +1,163 @@
+import math
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from manyview.studies.common.grid import Grid
+from manyview.studies.common.ranks import critical_difference, indistinct
+from manyview.studies.common.statistics import bootstrap, rank_methods
+from manyview.studies.multiview.report import report_html
+from manyview.studies.multiview.reproduction import check_findings, check_table2
+from manyview.studies.multiview.tables.comparison import singularities
+
+RUNS = {"plain": ["0.3", "1/(X*X*X*X*X*X)", None], "poled": ["0.1/(X - 2.5)", "X", "2"]}
+
+
+def test_the_bootstrap_matches_theory_and_survives_infinity():
+    share = bootstrap([1] * 100 + [0] * 300, np.mean)
+    margin = 1.96 * math.sqrt(0.25 * 0.75 / 400)
+    assert (share.low, share.value, share.high) == pytest.approx(
+        (0.25 - margin, 0.25, 0.25 + margin), abs=0.006
+    )
+    median = bootstrap([1, 2, 3, math.inf, math.inf], np.median)
+    assert (median.low, median.value, median.high) == (1, 3, math.inf)
+
+
+def test_friedman_by_hand_and_withheld_when_there_is_too_little():
+    scores = pd.DataFrame({"c": [math.inf] * 10, "a": [1] * 10, "b": [2] * 10})
+    ranking = rank_methods(scores)
+    assert ranking.mean_ranks.to_dict() == {"a": 1, "b": 2, "c": 3}
+    assert (ranking.chi_squared, ranking.p_value) == pytest.approx((20, math.exp(-10)))
+    assert ranking.critical_difference == pytest.approx(2.343 * math.sqrt(12 / 60), rel=1e-3)
+    assert indistinct(ranking) == [(1, 2), (2, 3)]
+    assert (
+        rank_methods(scores[:9])
+        is rank_methods(scores[["a", "b"]])
+        is rank_methods(scores.clip(upper=1))
+        is None
+    )
+
+
+def test_the_diagram_joins_what_the_test_cant_tell_apart():
+    ranking = rank_methods(pd.DataFrame({"a": [1] * 10, "b": [2] * 10, "c": [3] * 10}))
+    (axes,) = critical_difference(
+        ranking, dict(zip("abc", "ABC", strict=True)), dict.fromkeys("abc", "k")
+    ).axes
+    assert [text.get_text().strip() for text in axes.texts] == ["A (1.00)", "B (2.00)", "C (3.00)"]
+    assert [list(line.get_xdata()) for line in axes.lines[3:]] == [[1, 2], [2, 3]]
+
+
+def test_the_front_and_the_poles(make_results):
+    results = make_results(RUNS)
+    assert [one.model.expression for one in results.fronts["orange"]] == [
+        "0.1/(X - 2.5)",
+        "1/(X*X*X*X*X*X)",
+    ]  # the best run of each engine
+    (row,) = singularities(results).rows
+    assert (row[1].shown, row[-1].shown[-7:]) == ("poled*", "X = 2.5")
+
+
+def paper_like(results, **changes):
+    """Ten runs of each set-up that bear out every finding."""
+    traits = {
+        "operon": (0.1, 1),
+        "operon_increased": (3, 9),
+        "pysr": (900, 3),
+        "physo": (800, 5),
+        "eggp": (50, 6),
+    }
+    rows = [
+        {
+            "engine": engine,
+            "dataset": "galaxies",
+            "status": "ok",
+            "seconds": seconds,
+            "train_mse": (score := 1e-3 if run < good else 0.1),
+            "test_mse": score * (1 if engine == "operon_increased" else 3),
+            "n_params": 6 if "operon" in engine else 2,
+        }
+        | changes.get(engine, {})
+        for engine, (seconds, good) in traits.items()
+        for run in range(10)
+    ]
+    grid = Grid("t", [*traits], ["galaxies"], ["c"], [0])
+    return replace(results, metrics=pd.DataFrame(rows), grid=grid, altered=[], best={})
+
+
+def verdicts(results):
+    return {
+        check.finding: check.verdict
+        for check in check_findings(results)
+        if check.verdict != "agrees"
+    }
+
+
+def test_findings_agree_differ_or_cant_be_tested(make_results):
+    base = make_results(RUNS)
+    assert {check.verdict for check in check_findings(base)} == {"not testable"}
+    assert verdicts(paper_like(base)) == {}
+    assert verdicts(paper_like(base, operon={"seconds": 40})) == {
+        "(a) operon is much faster than eggp": "differs"
+    }
+    cut = paper_like(base, physo={"status": "timeout"})
+    assert verdicts(cut) == {}
+    shortened = verdicts(replace(cut, time_limit=60))
+    assert shortened["(c) eggp gives more good models than physo"] == "not testable"
+    assert "(b) operon gives the fewest good models" not in shortened
+    assert set(verdicts(replace(paper_like(base), altered=["eggp"])).values()) == {"not testable"}
+
+
+def test_table2_is_refuted_only_by_as_many_runs(make_results):
+    few = paper_like(make_results(RUNS))
+    assert {check.verdict for check in check_table2(few)} == {"not testable"}
+    many = replace(few, metrics=pd.concat([few.metrics] * 4))
+    assert [check.verdict for check in check_table2(many)] == ["differs"] * 4
+    best = make_results(RUNS).best["plain", "orange"]  # it scores 5e-5
+    assert (
+        next(check_table2(replace(many, best={("operon", "galaxies"): best}))).verdict == "agrees"
+    )
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_the_page_works_offline_in_a_browser(make_results):
+    from playwright.sync_api import sync_playwright
+
+    results = make_results(RUNS)
+    Path("figures/t").mkdir(parents=True)
+    for name in ("figure1", "figure2", "orange"):
+        Figure().savefig(f"figures/t/{name}.png")
+    provenance = {"config": {"label": "</pre><b id='injected'>"}, "checksums": {"a.csv": "abc123"}}
+    Path("report.html").write_text(report_html(results, {"orange": "orange"}, provenance))
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+            offline=True
+        )
+        trouble, requests = [], []
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(Path("report.html").resolve().as_uri())
+        assert (trouble, [url for url in requests if not url.startswith("data:")]) == (
+            [],
+            [page.url],
+        )
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.inner_text("#dataset-orange") == results.dataset_label("orange")
+        assert page.locator("#injected, i").count() == 0
+        assert "rank test is withheld" in page.inner_text("body")
+
+        train = page.locator("#runs tbody tr:visible td:nth-child(9)")
+        for descending in (False, True):
+            page.get_by_role("button", name="train").click()
+            shown = [float(text) for text in train.all_inner_texts()]
+            assert shown == sorted(shown, reverse=descending)
+        page.fill("#filter", "PLAIN failed")
+        assert (train.all_inner_texts(), page.inner_text("#shown")) == (["inf"], "1 of 6")
+
+        page.set_viewport_size({"width": 400, "height": 800})
+        wrapping = [cell.bounding_box()["width"] for cell in page.locator("th.X").all()]
+        assert min(wrapping) > 140  # room for whole words
