@@ -44,8 +44,8 @@ with tempfile.TemporaryDirectory() as folder:
     workflow("searches", "--configfile", "seed.json")
     source = load_studies(one_seed).multiview.grid
     grid = replace(
-        load_studies().grid, name="large", engines=list("abcde"), seeds=list(range(100))
-    ).multiview
+        load_studies().multiview.grid, name="large", engines=list("abcde"), seeds=list(range(100))
+    )
     for key in grid.runs():
         for original, copy in [
             (source.run_file("native", key.dataset, "size30_params4", 0), grid.run_file(*key)),

@@ -26,7 +26,10 @@ def test_a_wheel_fits_and_runs_the_workflow_in_an_empty_folder(tmp_path, env_of,
         check=True,
     )
     (packages,) = venv.glob("lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(site.getsitepackages()[0])
+    # All but Snakemake, as after a plain install.
+    for path in Path(site.getsitepackages()[0]).iterdir():
+        if not path.name.lstrip("_").startswith(("snakemake", "manyview", "editable")):
+            (packages / path.name).symlink_to(path)
     work.mkdir()
     variables = os.environ | {
         "PATH": os.pathsep.join(
@@ -49,6 +52,7 @@ def test_a_wheel_fits_and_runs_the_workflow_in_an_empty_folder(tmp_path, env_of,
     demo = ["--preset", "demo", "--config", "engines=[operon]", "datasets=[puromycin]", "seeds=[0]"]
     conda_lock(manyview, "run", "--conda-create-envs-only", *demo)
     manyview("run", *demo)
+    assert "Study demo" in manyview("status", *demo)
     assert "not from a git clone" in (work / "results/demo/report.html").read_text()
 
     manyview("run", "results/reference/redrawn/table1.md", "--preset", "reference")

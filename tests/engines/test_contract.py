@@ -12,6 +12,7 @@ from manyview.engines import adapters, audit
 from manyview.engines.runs import Proposal
 from manyview.engines.search import run_search
 from manyview.model.contract import Settings
+from manyview.model.operators import COMMON_OPERATORS
 from manyview.model.scores import worst_view_score
 from support import exponential_views
 
@@ -136,3 +137,15 @@ def test_the_env_pins_the_version_that_the_adapter_accepts(adapter):
     support = adapters.load(adapter).SUPPORT
     pin = re.search(rf"- {support.package} ==?(\S+)", (ROOT / f"envs/{adapter}.yaml").read_text())
     assert support.version in (None, pin[1])
+
+
+@pytest.mark.parametrize("name", ["operon", "physo"])
+def test_the_further_operators_that_an_engine_declares_are_translated(name, env_of):
+    further = set(adapters.load(name).SUPPORT.operators) - set(COMMON_OPERATORS)
+    x = np.linspace(0.05, 0.9, 12)
+    views = [View(str(a), x[:, None], a * np.arcsin(x) + np.cosh(x)) for a in (1, 2)]
+    settings = Settings(operators=["add", "mul", "log10", *sorted(further)], options=LITTLE[name])
+    run, output = run_search(name, views, settings, env=env_of(name))
+    assert run.model and "loss_mismatch" not in run.flags, output
+    assert any(used in one.model.expression for one in [run, *run.front] for used in further)
+    assert "lacks the operators log10" in run.notes

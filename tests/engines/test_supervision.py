@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from manyview.core.errors import UserError
+from manyview.engines import worker
 from manyview.engines.runs import read_run, write_run
 from manyview.engines.search import check_engine, run_search
 from manyview.engines.supervisor import LOG_LIMIT, InterruptedRunError
@@ -132,3 +133,10 @@ def test_the_guides_adapter_works_as_written(tmp_path):
     adapter.write_text(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1])
     run, _ = run_search(str(adapter), exponential_views(False), Settings())
     assert (run.status, run.model.expression, run.flags) == ("ok", "A*X + B", [])
+
+
+def test_a_start_too_slow_for_the_grace_shortens_the_search():
+    settings = Settings(time_limit=100)
+    assert worker._after_start_up(settings, 90, grace=120) == (settings, [])
+    shortened, notes = worker._after_start_up(settings, 130, grace=120)
+    assert 130 + shortened.time_limit < 100 + 120 and "started slowly" in notes[0]

@@ -17,11 +17,11 @@ PUROMYCIN = EXAMPLES / "puromycin.csv"
 
 
 def test_every_option_is_a_flag_a_keyword_and_in_the_manual(manyview):
-    shown, manual = manyview("fit", "--help").out, (REPO / "docs/reference/fit.md").read_text()
+    shown, manual = manyview("fit", "--help").out, (REPO / "docs/fit.md").read_text()
     keywords = inspect.signature(MultiViewRegressor).parameters
     for declared in fields(Request):
         assert flag_of(declared) in shown
-        assert f"`{flag_of(declared)}" in manual, "add a row to docs/reference/fit.md"
+        assert f"`{flag_of(declared)}" in manual, "add a row to docs/fit.md"
         assert keywords[declared.name].default == declared.default
 
 

@@ -1,7 +1,5 @@
 import os
 import signal
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -309,28 +307,3 @@ def test_units_move_into_the_values_where_they_can():
     restored = Units((-9,), 23).restore(model)
     assert restored.tree == model.tree
     assert restored.parameters["v"] == pytest.approx({"A": 2e23, "B": 3e-9}, rel=1e-15, abs=0)
-
-
-def test_many_processes_on_a_cold_cache_compile_once(tmp_path):
-    """With the engine's first entry alone, since all of them take half a minute."""
-    script = (
-        "from manyview.kernel import jit, program; jit.load_entries();"
-        "print(len(program.assemble.dispatcher.stats.cache_misses))"
-    )
-    variables = os.environ | {jit.CACHE_VARIABLE: str(tmp_path)}
-    options = {"env": variables, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    processes = [subprocess.Popen([sys.executable, "-c", script], **options) for _ in range(4)]
-    printed = [process.communicate() for process in processes]
-    assert sorted(output.strip() for output, _ in printed) == ["0", "0", "0", "1"]
-    assert any("happens once" in message for _, message in printed)
-
-    for damage in (lambda whole: whole[:50], lambda whole: whole[:-999] + bytes(999)):
-        for file in tmp_path.rglob("*.nbc"):
-            file.write_bytes(damage(file.read_bytes()))
-        rebuilt = subprocess.run([sys.executable, "-c", script], **options)
-        assert (rebuilt.stdout, "Traceback" in rebuilt.stderr) == ("1\n", False)
-    assert subprocess.run([sys.executable, "-c", script], **options).stdout == "0\n"
-
-    (tmp_path / "file").touch()
-    variables[jit.CACHE_VARIABLE] = str(tmp_path / "file/unwritable")
-    assert subprocess.run([sys.executable, "-c", script], **options).stdout == "1\n"

@@ -1,6 +1,7 @@
 """Numbers and gaps as people type them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "?", "."])
@@ -17,6 +18,11 @@ _WRITTEN = {
     mark: re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{mark}\d*)?([ed].*)?", re.I)
     for mark, group in (".,", ",.")
 }
+
+
+def normalised(text: str) -> str:
+    """Text that looks the same should be the same."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def is_missing(cell: str) -> bool:

@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,8 @@ from manyview.core.errors import UserError, unknown_name
 from manyview.core.views import Floats
 from manyview.data import cells
 from manyview.data.tables import Table
+
+_PLAIN_NUMBERS = re.compile(r"[0-9.eE+-]*")
 
 logger = logging.getLogger(__name__)
 
@@ -75,18 +77,18 @@ def complete(table: Table, asked: Columns, several_tables: bool) -> Columns:
 
 
 def _holds_only_words(table: Table, name: str) -> bool:
-    column = find_column(table, name)
-    filled = [row[column] for _, row in table.rows if not cells.is_missing(row[column])]
-    return bool(filled) and all(re.match(r"[^\W\d]", cell) for cell in filled)
+    column = table.columns[find_column(table, name)]
+    worded = (re.match(r"[^\W\d]", cell) for cell in column if not cells.is_missing(cell))
+    return all(worded) and not all(map(cells.is_missing, column))
 
 
 def read_numbers(table: Table, wanted: Sequence[str], positive: str | None = None) -> Floats:
     """Rows by wanted columns, with NaN for missing values."""
     indices = [find_column(table, name) for name in wanted]
     mark = _decimal_mark(table, indices)
-    values = np.empty((len(table.rows), len(indices)))
+    values = np.empty((len(table.numbers), len(indices)))
     for position, (name, index) in enumerate(zip(wanted, indices, strict=True)):
-        texts = [row[index] for _, row in table.rows]
+        texts = table.columns[index]
         values[:, position] = column = _convert(texts, mark)
         if all(map(cells.is_missing, texts)):
             raise UserError(
@@ -95,13 +97,13 @@ def read_numbers(table: Table, wanted: Sequence[str], positive: str | None = Non
         faulty = ~np.isfinite(column) | ((column <= 0) & (name == positive))
         for row in np.flatnonzero(faulty).tolist():
             if not cells.is_missing(texts[row]):
-                place = f"{table.origin}, row {table.rows[row][0]}, column {name!r}"
+                place = f"{table.origin}, row {table.numbers[row]}, column {name!r}"
                 raise UserError(f"{place}: {texts[row]!r} {_fault(texts, row, column, mark)}")
     return values
 
 
 def _convert(texts: list[str], mark: str) -> Floats:
-    if mark == "." and not set("".join(texts)) - set("0123456789.eE+-"):
+    if mark == "." and _PLAIN_NUMBERS.fullmatch("".join(texts)):
         try:
             return np.array(texts, dtype=np.float64)
         except ValueError:
@@ -125,11 +127,16 @@ def _fault(texts: list[str], row: int, column: Floats, mark: str) -> str:
 
 
 def _decimal_mark(table: Table, indices: Sequence[int]) -> str:
-    used = [(number, row[index]) for number, row in table.rows for index in indices]
-    mark = cells.evident_decimal_mark(cell for _, cell in used)
+    def used() -> Iterator[tuple[int, str]]:
+        for row, number in enumerate(table.numbers):
+            yield from ((number, table.columns[index][row]) for index in indices)
+
+    if table.delimiter != ";" and not any("," in "".join(table.columns[one]) for one in indices):
+        return "."
+    mark = cells.evident_decimal_mark(cell for _, cell in used())
     # Only a file with semicolons is likely to group thousands with points.
     doubtful = ".," if table.delimiter == ";" else ","
-    for number, cell in used if mark is None else []:
+    for number, cell in used() if mark is None else []:
         if cells.could_be_thousands(cell) and any(sign in cell for sign in doubtful):
             raise UserError(
                 f"{table.origin}, row {number}: {cell!r} could have a decimal mark or a "

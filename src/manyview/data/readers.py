@@ -1,6 +1,8 @@
 """Users' files to views. The workflow and the command line both read through here."""
 
+import csv
 import logging
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +15,10 @@ from manyview.core.errors import UserError, counted
 from manyview.core.views import Dataset, Floats, View
 from manyview.data.columns import Columns, column_names, complete, find_column, read_numbers
 from manyview.data.folders import natural_key, table_files
-from manyview.data.tables import MAX_ROWS, Table, read_tables
+from manyview.data.layout import locate_table
+from manyview.data.tables import MAX_ROWS, Table, check_bytes
+from manyview.data.text_files import read_text_file
+from manyview.data.workbooks import read_workbook
 
 MAX_VIEWS = 10_000
 
@@ -51,9 +56,9 @@ def load_tables(paths: Sequence[Path]) -> list[Table]:
     _check_view_count(len(files))
     tables, n_rows = [], 0
     for file in files:
-        found = read_tables(file)
+        found = _read_tables(file)
         tables += found
-        n_rows += sum(len(table.rows) for table in found)
+        n_rows += sum(len(table.numbers) for table in found)
         if n_rows > MAX_ROWS:
             raise UserError(f"The data has more rows than the limit of {MAX_ROWS:,}.")
     header = next((table.header for table in tables if table.header), None)
@@ -65,6 +70,17 @@ def load_tables(paths: Sequence[Path]) -> list[Table]:
     ]
 
 
+def _read_tables(path: Path) -> list[Table]:
+    try:
+        check_bytes(path.stat().st_size, path)
+        grids = read_workbook(path) if path.suffix.lower() == ".xlsx" else [read_text_file(path)]
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror or error}.") from error
+    except (csv.Error, EOFError, zlib.error) as error:
+        raise UserError(f"Can't read {path} as a table: {error}.") from error
+    return list(map(locate_table, grids))
+
+
 def _groups(
     tables: Sequence[Table], view: str | None, wanted: Sequence[str], sigma: str | None = None
 ) -> dict[str, Floats]:
@@ -73,7 +89,7 @@ def _groups(
     for table in tables:
         values = read_numbers(table, wanted, positive=sigma)
         column = None if view is None else find_column(table, view)
-        labels = [table.name if column is None else row[column] for _, row in table.rows]
+        labels = [table.name] * len(values) if column is None else table.columns[column]
         if 2 * labels.count("") > len(labels):
             raise UserError(
                 f"{table.origin}: most rows have no {view!r}. Fill the labels down to every row."
@@ -100,7 +116,7 @@ def _warn_of_gaps(table: Table, whole: np.ndarray, labels: Sequence[str]) -> Non
         "%s: left out %s with a missing value (the first is row %d).%s",
         table.origin,
         counted(len(gaps), "row"),
-        table.rows[gaps[0]][0],
+        table.numbers[gaps[0]],
         f" Nothing remains of: {', '.join(lost)}." if lost else "",
     )
 

@@ -1,0 +1,102 @@
+"""Cuts a text file into cells, finding its delimiter and its comments."""
+
+import csv
+import gzip
+import io
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from manyview.core.errors import UserError
+from manyview.data import tables
+from manyview.data.cells import looks_numeric, normalised
+from manyview.data.tables import SAMPLE_ROWS, WHITESPACE, Cells, Grid
+
+# In order of preference, since a tab or a semicolon is never part of a number.
+_DELIMITERS = ("\t", ";", ",", "|", WHITESPACE)
+_NEARLY_AS_NEAT = 0.7  # of the rows that the best delimiter cuts neatly
+_END_OF_FILE = "\x1a"  # as DOS programs wrote it
+# Several numbers in one cell, or a cell that ends in a delimiter.
+_HALF_CUT = re.compile(r"[-+\d.,eE]*\d[\s;][-+\d.,;\seE]+|\S+[,;]")
+_LABEL_WITH_HASH = re.compile(r"#(\d+|N/A|[^\W\d]\w*)")
+_TRAILING_COMMENT = re.compile(r"\s#\s.*")
+
+
+def read_text_file(path: Path) -> Grid:
+    is_packed = path.suffix.lower() == ".gz"
+    lines = _lines(path, is_packed)
+    comments = {
+        index: line for index, line in enumerate(lines) if "#" in line and line.lstrip()[0] == "#"
+    }
+    for index in comments:
+        lines[index] = "\n"
+    delimiter = _delimiter(lines)
+    for index in [index for index, line in comments.items() if _is_record(line, delimiter)]:
+        lines[index] = comments.pop(index)
+    numbers, rows = [], []
+    for number, cells in _split(lines, delimiter):
+        if any(cells):
+            numbers.append(number)
+            rows.append(cells)
+    above = [line.lstrip("# \t") for index, line in comments.items() if rows and index < numbers[0]]
+    last_comment = next((cells for _, cells in _split(above[-1:], delimiter)), ())
+    name = normalised(Path(path.stem).stem if is_packed else path.stem)
+    return Grid(str(path), name, numbers, rows, delimiter, last_comment)
+
+
+def _lines(path: Path, is_packed: bool) -> list[str]:
+    from bs4.dammit import UnicodeDammit
+
+    with gzip.open(path) if is_packed else path.open("rb") as file:
+        content = file.read(tables.MAX_BYTES + 1)
+    tables.check_bytes(len(content), path)
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise UserError(f"{path} is not a text table. Save it as CSV in UTF-8, or as .xlsx.")
+    lines = io.StringIO(normalised(text).replace(_END_OF_FILE, ""), newline=None).readlines()
+    tables.check_length(len(lines), path)
+    return lines
+
+
+def _is_record(line: str, delimiter: str) -> bool:
+    """Labels such as "#1" start with the same sign as comments."""
+    first, *others = (cell.strip() for cell in line.split(delimiter))
+    is_labelled = delimiter != WHITESPACE and _LABEL_WITH_HASH.fullmatch(first) is not None
+    return is_labelled and any(map(looks_numeric, others))
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, Cells]]:
+    """With each row's number in the file."""
+    if delimiter == WHITESPACE:
+        return enumerate(map(_split_at_blanks, lines), start=1)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return ((reader.line_num, tuple(map(str.strip, cells))) for cells in reader)
+
+
+def _split_at_blanks(line: str) -> Cells:
+    bare = _TRAILING_COMMENT.sub("", line) if "#" in line else line
+    is_quoted = '"' in bare and bare.count('"') % 2 == 0 and not re.search(r"['\\]", bare)
+    return tuple(shlex.split(bare) if is_quoted else bare.split())
+
+
+def _delimiter(lines: list[str]) -> str:
+    sample = list(islice((line for line in lines if line.strip()), SAMPLE_ROWS))
+    neat = {one: _neat_rows(sample, one) for one in _DELIMITERS}
+    return next(one for one, rows in neat.items() if rows >= _NEARLY_AS_NEAT * max(neat.values()))
+
+
+def _neat_rows(lines: list[str], delimiter: str) -> int:
+    """How many rows it cuts into as many cells, with a number among them and none half cut."""
+    widths = Counter(
+        len(cells)
+        for _, cells in _split(lines, delimiter)
+        if len(cells) > 1 and any(map(looks_numeric, cells)) and not any(map(_is_half_cut, cells))
+    )
+    return max(widths.values(), default=0)
+
+
+def _is_half_cut(cell: str) -> bool:
+    return bool(_HALF_CUT.fullmatch(cell)) and not looks_numeric(cell)
