@@ -26,18 +26,23 @@ _ONLY_VIEW = "all"
 class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Finds one formula for all views, with its parameters fitted to each.
 
-    The arguments are the options of `manyview fit`, with `random_state` for the seed.
+    A view is one of several related datasets, such as one subject or one experiment.
     Without `views`, this is ordinary symbolic regression.
+
+    The keywords are the options of `manyview fit`, such as `formula`, `max_size` and `seconds`,
+    with `random_state` for the seed.
 
     Attributes
     ----------
     model_ : Model
         The chosen law.
-    front_, top_ : list
-        The best model of each size, and the best distinct ones. Each entry has `model`,
-        `loss` and `criteria`.
+    front_ : list
+        The best law of each size, smallest first. Each entry has `model`, `loss` and
+        `criteria`, a mapping with the keys "mdl", "bic" and "aic".
+    top_ : list
+        The distinct laws of lowest loss, as entries of the same kind.
     standard_errors_ : Uncertainty
-        Of the chosen law's `constants` and `parameters`.
+        Of the chosen law's values, as in `.constants["K1"]` and `.parameters[view]["A"]`.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -54,7 +59,25 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         views: ArrayLike | None = None,
         sigma: ArrayLike | None = None,
     ) -> Self:
-        """`views` labels each row with its view, and `sigma` gives each y's uncertainty."""
+        """Search for a law, or fit `formula` if one was given.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, inputs)
+            The rows of all views. A DataFrame's column names appear in the law.
+        y : array-like of shape (rows,)
+            What the law should explain.
+        views : array-like of shape (rows,)
+            The label of each row's view. Labels are turned into text. By default all rows
+            are one view.
+        sigma : array-like of shape (rows,), or a number
+            The standard uncertainty of each y.
+
+        Raises
+        ------
+        UserError
+            If an option is invalid or doesn't apply, or no law keeps to the limits.
+        """
         output = getattr(y, "name", None)
         grouped = self._views(X, y, views, sigma, reset=True)
         inputs = getattr(self, "feature_names_in_", input_names(self.n_features_in_))
@@ -75,13 +98,20 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         views: ArrayLike | None = None,
         sigma: ArrayLike | None = None,
     ) -> "MultiViewRegressor":
-        """A new regressor with this law and its constants, and parameters fitted to these views."""
+        """A new regressor with this law and its constants, and parameters fitted to these views.
+
+        The arguments are as for `fit`. There is no search, and this regressor stays as it is.
+        """
         check_is_fitted(self)
         findings = refit_law(self.model_, self._views(X, y, views, sigma, reset=False))
         return copy.copy(self)._keep(findings)
 
     def predict(self, X: ArrayLike, views: ArrayLike | None = None) -> Floats:
-        """`views` is a label for each row, or one label for all."""
+        """The law's value at each row of X, with the parameters of that row's view.
+
+        `views` is a label for each row, or one label for all. It can be left out if only one
+        view was fitted. For a view that wasn't fitted, call `refit` first.
+        """
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, dtype=np.float64)
         if views is None:
@@ -98,7 +128,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         views: ArrayLike | None = None,
     ) -> float:
-        """R² over all rows."""
+        """R² over all rows. `views` is as for `predict`."""
         return float(r2_score(y, self.predict(X, views), sample_weight=sample_weight))
 
     def _keep(self, findings: Findings) -> Self:

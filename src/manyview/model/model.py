@@ -28,7 +28,19 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Model:
-    """An expression, its shared constants, and its parameters for each view."""
+    """An expression, its shared constants, and its parameters for each view.
+
+    Get one from `MultiViewRegressor.model_` or `Model.load`. Its own symbols are X (or X1, X2,
+    ...) for inputs, K1, K2, ... for constants and A, B, ... for parameters. `str(model)` and the
+    exports use the names of your columns and formula instead.
+
+    Attributes
+    ----------
+    constants : Mapping
+        The values that all views share, as in `constants["K1"]`.
+    parameters : Mapping
+        The values of each view, as in `parameters["treated"]["A"]`.
+    """
 
     tree: Node
     constants: Mapping[str, float]
@@ -82,10 +94,12 @@ class Model:
 
     @property
     def expression(self) -> str:
+        """The formula in Python syntax and the model's own symbols, such as `A*X/(K1 + X)`."""
         return to_text(self.tree)
 
     @property
     def size(self) -> int:
+        """The number of nodes: each operator, input, fitted value and number counts 1."""
         return trees.size(self.tree)
 
     @property
@@ -98,10 +112,12 @@ class Model:
 
     @property
     def n_params(self) -> int:
+        """How many parameters each view has."""
         return len(self.parameter_names)
 
     @property
     def n_constants(self) -> int:
+        """How many constants the views share."""
         return len(self.constant_names)
 
     def _symbols(self, role: str) -> list[str]:
@@ -153,7 +169,7 @@ class Model:
         )
 
     def labels(self) -> dict[str, str]:
-        """What people see for each symbol."""
+        """The name that is shown for each symbol, such as `{"A": "Vmax", "X": "time"}`."""
         return self.names.labels(trees.symbols(self.tree))
 
     def __str__(self) -> str:
@@ -169,6 +185,7 @@ class Model:
         return f"$\\displaystyle {self.to_latex()}$"
 
     def to_sympy(self) -> Any:
+        """The formula as a SymPy expression, with symbols in place of the fitted values."""
         from manyview.model.symbolic import to_sympy  # engines' envs have no SymPy
 
         return to_sympy(self.tree, self.labels())
@@ -178,6 +195,7 @@ class Model:
         return to_python(self.tree, self.names, self.constants, self.parameters)
 
     def to_dict(self) -> dict[str, Any]:
+        """The model as plain data, in the layout of `model.json`."""
         return {
             "format": FORMAT,
             "expression": self.expression,
@@ -187,6 +205,7 @@ class Model:
 
     @classmethod
     def from_dict(cls, content: Any) -> Self:
+        """The reverse of `to_dict`. The expression is parsed, never executed."""
         check_format(content, "model", FORMAT)
         match {"constants": {}} | content:
             case {
@@ -203,10 +222,12 @@ class Model:
         raise UserError("A model needs an expression, its constants and each view's parameters.")
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as a JSON file."""
         write_json(Path(path), self.to_dict())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a file that `save` or `manyview fit --out` wrote."""
         content = read_json(Path(path))
         try:
             return cls.from_dict(content)

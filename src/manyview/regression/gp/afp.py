@@ -14,7 +14,25 @@ _MEETINGS_EACH = 200  # before giving up on finding a dominated member
 
 
 class AFP(ArchivingRegressor):
-    """Our implementation of age-fitness Pareto optimisation (Schmidt and Lipson, 2011)."""
+    """Our implementation of age-fitness Pareto optimisation (Schmidt and Lipson, 2011).
+
+    A formula survives unless another is both as young and as accurate, which gives newcomers
+    time to improve. After `fit`, `expression_` is the model, in which `div` is the protected
+    division, and `size_` its number of nodes.
+
+    Parameters
+    ----------
+    population_size : int
+        How many formulas each generation holds.
+    generations : int
+        How many generations are bred.
+    crossover_rate : float
+        The share of children that combine two parents. The others are mutations of one.
+    max_length : int
+        The most nodes in a formula.
+    random_state : int, RandomState or None
+        The seed.
+    """
 
     def _populations(self, tape: Tape, random: np.random.Generator) -> Iterator[Population]:
         n = self.population_size

@@ -15,7 +15,11 @@ _SPARSE = 16  # a pool of less than one tree in so many is quicker as a list
 
 
 class EPLEX(ArchivingRegressor):
-    """Our implementation of semi-dynamic epsilon-lexicase selection (La Cava et al., 2016)."""
+    """Our implementation of semi-dynamic epsilon-lexicase selection (La Cava et al., 2016).
+
+    Parents are chosen by their errors on single rows rather than by their mean error, which
+    keeps formulas that do well on hard rows. The arguments and results are those of `AFP`.
+    """
 
     def _populations(self, tape: Tape, random: np.random.Generator) -> Iterator[Population]:
         trees = self._random_trees(self.population_size, random)
@@ -30,7 +34,7 @@ class EPLEX(ArchivingRegressor):
 
 
 class EPLEX1M(EPLEX):
-    """Our implementation of EPLEX with a million evaluations."""
+    """Our implementation of EPLEX with a million evaluations: only its defaults differ."""
 
     def __init__(
         self,

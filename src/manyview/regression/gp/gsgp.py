@@ -52,7 +52,11 @@ def offspring_sizes(sizes: Array, random_sizes: Array, births: Births) -> Array:
 class GSGP(GeneticRegressor):
     """Our implementation of geometric semantic GP (Moraglio et al., 2012; Castelli et al., 2015).
 
-    The model is far too large to write out, so `predict` replays its ancestry.
+    A child is a blend of its parents' outputs. The model is far too large to write out, so
+    `predict` replays its ancestry, and there is `size_` but no `expression_`.
+
+    `initial_depth` is the greatest depth of the first formulas, and of the random ones that
+    do the blending. The other arguments are those of `AFP`.
     """
 
     def __init__(

@@ -30,6 +30,9 @@ _BREEDING_TRIES = 10  # for a child within the depth limit
 class MRGP(GeneticRegressor):
     """Our implementation of multiple regression GP (Arnaldo, Krawiec and O'Reilly, 2014).
 
+    The model is a weighted sum of all parts of a formula, fitted by a Lasso of strength `alpha`.
+    `max_depth` limits a formula's depth. The other arguments are those of `AFP`.
+
     After `fit`, `expression_` is the model, with protected `div`, `log` and `sqrt`. Predictions
     are clipped to `range_`, that of the training targets.
     """
