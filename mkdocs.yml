@@ -12,27 +12,32 @@ theme:
 
 nav:
   - Home: index.md
-  - Start:
-      - Tutorial: tutorial.md
+  - Tutorial: tutorial.md
   - How-to:
-      - Run a study: workflow.md
-      - Run on a cluster: cluster.md
-      - Use or add an engine: engines.md
+      - install.md
+      - tasks.md
+      - workflow.md
+      - cluster.md
+      - upgrading.md
   - Reference:
-      - Commands: fit.md
-      - Data: data.md
-      - Configuration: configuration.md
-      - The report: report.md
+      - fit.md
+      - api.md
+      - data.md
+      - configuration.md
+      - engines.md
+      - report.md
+      - glossary.md
   - Explanation:
-      - The native engine: native.md
-      - The 2025 study: method.md
-      - The 2018 study: regression.md
-      - Architecture: architecture.md
+      - concepts.md
+      - native.md
+      - method.md
+      - regression.md
+      - architecture.md
   - Results:
-      - Reference run: reference.md
-      - Worst view, mean or median?: aggregation.md
-      - Gallery: gallery.md
-      - Benchmarks: benchmarks.md
+      - gallery.md
+      - reference.md
+      - aggregation.md
+      - benchmarks.md
 
 # Tables that the workflow wrote. The reference run's page links to them.
 not_in_nav: /reference/*.md
@@ -44,8 +49,6 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - attr_list
-  - def_list
   - pymdownx.superfences
   - toc:
       permalink: true
