@@ -22,7 +22,7 @@ lint: .venv/installed
 	$(BIN)/snakemake --lint
 
 docs: .venv/installed
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 setup: .venv/installed
 	@$(BIN)/python -m manyview.study.conda .conda

@@ -21,12 +21,15 @@ rule figure:
         ANALYSIS_ENV
     params:
         subject=subject_of,
-        caption=lambda wildcards: figure_caption(
-            subject_of(wildcards), STUDY.config.best_model_by
-        ),
+        caption=lambda wildcards: figure_caption(subject_of(wildcards), STUDY.config.best_model_by),
         presentation=PRESENTATION,
         code=made_with(
-            "figure", ANALYSIS_ENV, "plots/*.py", "studies/multiview/figures/*.py", "studies/multiview/results.py", "model/*.py"
+            "figure",
+            ANALYSIS_ENV,
+            "plots/*.py",
+            "studies/multiview/figures/*.py",
+            "studies/multiview/results.py",
+            "model/*.py",
         ),
     shell:
         "python -Ps {input.script:q} {params.subject} {params.presentation:q} "

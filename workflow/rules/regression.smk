@@ -146,7 +146,11 @@ rule regression_figure:
         caption=lambda wildcards: REGRESSION_CAPTIONS[wildcards.figure],
         presentation=regression_presentation,
         code=made_with(
-            "regression_figure", ANALYSIS_ENV, *REGRESSION_ANALYSIS, "plots/*.py", "studies/common/ranks.py"
+            "regression_figure",
+            ANALYSIS_ENV,
+            *REGRESSION_ANALYSIS,
+            "plots/*.py",
+            "studies/common/ranks.py",
         ),
     shell:
         "python -Ps {input.script:q} {wildcards.figure} {params.presentation:q} "
@@ -168,9 +172,7 @@ rule regression_report:
     params:
         presentation=regression_presentation,
         provenance=lambda wildcards: json.dumps(REGRESSION.provenance(wildcards.study)),
-        code=made_with(
-            "regression_report", ANALYSIS_ENV, *REGRESSION_ANALYSIS, *PAGE_PARTS
-        ),
+        code=made_with("regression_report", ANALYSIS_ENV, *REGRESSION_ANALYSIS, *PAGE_PARTS),
     shell:
         "python -Ps {input.script:q} {params.presentation:q} {params.provenance:q} "
         "{input.metrics:q} {output:q} >{log:q} 2>&1"
