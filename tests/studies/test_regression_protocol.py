@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import json
 from dataclasses import replace
 
@@ -137,15 +138,14 @@ def test_sizes():
     assert model_size(KNeighborsRegressor().fit(X, Y)) is None
 
 
-def test_a_recompressed_copy_is_checked_by_its_shape(tmp_path, monkeypatch):
+def test_a_recompressed_copy_is_read_and_a_cut_one_refused(tmp_path, monkeypatch):
     monkeypatch.setenv(MIRROR_VARIABLE, str(tmp_path))
-    content = gzip.compress(b"a\tb\ttarget\n1\t2\t3\n4\t5\t6\n")
-    source = Source("d.tsv.gz", "0" * 64, "unused", (2, 2))
+    table = b"a\tb\ttarget\n1\t2\t3\n4\t5\t6\n"
+    content = gzip.compress(table)
+    source = Source("d.tsv.gz", "0" * 64, "unused", (2, 2), (hashlib.sha256(table).hexdigest(),))
     (tmp_path / source.path).write_bytes(content)
     (view,) = read_dataset([fetch(source, tmp_path / "raw")]).views
     assert (view.name, list(view.y)) == ("d", [3, 6])
-    with pytest.raises(UserError, match="rows and features 3 and 2"):
-        fetch(replace(source, shape=(3, 2)), tmp_path / "other")
     (tmp_path / source.path).write_bytes(content[:-9])
     with pytest.raises(UserError, match="not the published file"):
         fetch(source, tmp_path / "other")
