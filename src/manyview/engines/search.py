@@ -24,6 +24,7 @@ from manyview.model.contract import Settings, negotiate
 
 DEFAULT_GRACE = 120.0
 _SHORTEST_TRY = 1.0  # seconds
+_QUOTED_OUTPUT = 2000  # characters
 
 
 def run_search(
@@ -72,7 +73,9 @@ def check_engine(adapter: str, env: Env | None = None) -> dict[str, str]:
     """Start the engine once and return its versions, or raise with the cause."""
     ended, report = delegate(_script(adapter), None, START_LIMIT, env)
     if not report.get("finished"):
-        raise UserError(f"{adapter} can't start: {crash_cause(ended, report)}")
+        said = ended.output.strip()[-_QUOTED_OUTPUT:]
+        quote = f"\nIts output ended:\n{said}" if said else ""
+        raise UserError(f"{adapter} can't start: {crash_cause(ended, report)}{quote}")
     return dict(report["versions"])
 
 
