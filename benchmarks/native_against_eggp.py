@@ -25,7 +25,7 @@ for dataset in DATASETS:
     goal, times = train_score(eggp.model, split).value, []
     for seed in range(SEEDS):
         result, seconds = timed_search(
-            split.train, Settings(seed=seed), Options(candidates=None), 30, goal
+            split.train, Settings(seed=seed), Options(candidates=None, cautious=False), 30, goal
         )
         reached = result.chosen and train_score(result.chosen.model, split).value <= goal
         times.append(seconds if reached else float("inf"))

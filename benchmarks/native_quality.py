@@ -27,7 +27,7 @@ for rival in rivals:
     for seed in range(SEEDS):
         settings = Settings(*caps, seed=seed)
         result, seconds = timed_search(
-            views, settings, Options(candidates=None), CPU_SECONDS, theirs
+            views, settings, Options(candidates=None, cautious=False), CPU_SECONDS, theirs
         )
         assert result.chosen
         model = result.chosen.model

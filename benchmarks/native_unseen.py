@@ -1,13 +1,38 @@
 """Median test scores of a finished study, and on how many datasets native has the lowest.
 
-python benchmarks/native_unseen.py results/quick/metrics.csv
+    python benchmarks/native_unseen.py results/quick/metrics.csv
+
+With --afresh, native's searches are made again, on the same splits and with today's code.
 """
 
-import sys
+import argparse
 
 import pandas as pd
+from common import published
 
-for config, runs in pd.read_csv(sys.argv[1]).groupby("config"):
+from manyview.data.splits import split_views
+from manyview.model.contract import Settings
+from manyview.model.scores import test_score
+from manyview.native.options import Options
+from manyview.native.search import search
+from manyview.studies.loading import load_studies
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("metrics")
+parser.add_argument("--afresh", action="store_true")
+arguments = parser.parse_args()
+metrics, study = pd.read_csv(arguments.metrics), load_studies().multiview.config
+native = study.engine_definitions["native"]
+
+for row, run in metrics[(metrics.engine == "native") & arguments.afresh].iterrows():
+    split = split_views(published(run.dataset), run.dataset, run.seed, study.train_fraction)
+    caps = study.config_definitions[run.config]
+    settings = Settings(caps.max_size, caps.max_params, native.max_constants, seed=run.seed)
+    chosen = search(split.train, settings, Options(**native.options)).chosen
+    assert chosen
+    metrics.loc[row, "test_mse"] = test_score(chosen.model, split).value
+
+for config, runs in metrics.groupby("config"):
     medians = runs.pivot_table("test_mse", "dataset", "engine", aggfunc="median", sort=False)
     peers = medians.drop(columns="native")
     wins = medians["native"] < peers.min(axis=1)

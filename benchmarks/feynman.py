@@ -1,0 +1,50 @@
+"""How many of the Feynman database's 120 laws does `manyview fit` recover?
+
+Each has one view of 300 noise-free rows. The chosen law counts if it matches fresh rows without
+a refit, within 1e-8 of their size.
+"""
+
+import argparse
+from statistics import median
+
+import numpy as np
+from command import fit
+from known_laws import ranges, read_table, simulate, true_model
+
+from manyview.model.tree import input_names
+
+ROWS, TOLERANCE = 300, 1e-8
+OPERATORS = "+,-,*,/,pow,exp,log,sqrt,square,sin,cos,tanh,arcsin,arccos"
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--units", action="store_true", help="declare them, and allow 60 s for 10")
+parser.add_argument("--table", default="feynman", help="or practice_inputs, which is for tuning")
+arguments = parser.parse_args()
+
+verdicts, times = [], []
+for number, row in enumerate(read_table(arguments.table)):
+    random, inputs = np.random.default_rng(number), ranges(row["inputs"])
+    law = true_model(row, 1, random)
+    options = [
+        "--max-size",
+        30,
+        "--operators",
+        OPERATORS,
+        "--seconds",
+        60 if arguments.units else 10,
+    ]
+    if arguments.units:
+        units = [*row["input_units"].split("|"), row["output_unit"]]
+        for column, unit in zip([*input_names(len(inputs)), "y"], units, strict=True):
+            options += ["--unit", f"{column}={unit}"]
+    model, seconds, _ = fit(simulate(law, inputs, ROWS, random), *options)
+    (fresh,) = simulate(law, inputs, ROWS, random)
+    error = np.sqrt(np.mean((model.predict(fresh.X) - fresh.y) ** 2) / np.mean(fresh.y**2))
+    verdicts.append(bool(error < TOLERANCE))
+    times.append(seconds)
+    verdict = "yes" if verdicts[-1] else "NO"
+    print(f"{row['name']:22}{verdict:4}{seconds:5.1f} s  {model.expression}", flush=True)
+print(
+    f"Recovered {sum(verdicts)} of {len(verdicts)}, "
+    f"in a median of {median(times):.1f} CPU s and at most {max(times):.1f}."
+)

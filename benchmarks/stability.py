@@ -1,0 +1,70 @@
+"""Does `manyview fit` give the same curves in other units, and with another seed?
+
+The data are the five studied datasets, the examples, and the tables in the mirror's real/ folder.
+Curves are the same if they differ nowhere by more than a thousandth of the view's largest value.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from command import fit
+from common import DATASETS, published
+
+from manyview.core.bundle import ROOT
+from manyview.core.views import Floats, View
+from manyview.data.columns import Columns
+from manyview.data.readers import read_dataset
+
+X_FACTOR, Y_FACTOR, TOLERANCE = 60, 25.4, 1e-3
+REAL = {
+    "cefamandole.csv": Columns("Subject"),
+    "chinchilla.csv": Columns(),
+    "isotherms.csv": Columns("view", ["pressure"]),
+    "metabolic_rate.csv": Columns(x=["BodySize"]),
+    "sinapis.csv": Columns("Herbicide"),
+    "sparc": Columns(x=["1"], y="2", sigma="3"),  # Rad, Vobs and errV
+}
+
+
+def datasets() -> Iterator[tuple[str, Sequence[View]]]:
+    yield from ((name, published(name)) for name in DATASETS)
+    for path in sorted((ROOT / "data/raw/examples").glob("*.csv")):
+        sigma = "sigma" if "sigma" in path.read_text() else None
+        yield path.stem, read_dataset([path], Columns(sigma=sigma)).views
+    real = Path(os.environ["MANYVIEW_DATA_MIRROR"], "real")
+    for name, columns in REAL.items():
+        yield Path(name).stem, read_dataset([real / name], columns).views
+    wide = pd.read_csv(real / "vinclozolin_wide.csv", index_col=0)
+    runs = {str(name): run.dropna() for name, run in wide.items()}
+    yield (
+        "vinclozolin",
+        [View(n, r.index.to_numpy()[:, None], r.to_numpy()) for n, r in runs.items()],
+    )
+
+
+def in_other_units(view: View) -> View:
+    sigma = None if view.sigma is None else view.sigma * Y_FACTOR
+    return View(view.name, view.X * X_FACTOR, view.y * Y_FACTOR, sigma)
+
+
+def curves(views: Sequence[View], *options: object) -> tuple[Floats, str]:
+    model, seconds, _ = fit(views, *options)
+    relative = [model.predict(view.X, view.name) / view.scale for view in views]
+    return np.concatenate(relative), f"{seconds:5.1f} s  {model.expression}"
+
+
+if __name__ == "__main__":
+    verdicts: dict[str, list[bool]] = {"units": [], "seed": []}
+    for name, views in datasets():
+        first, law = curves(views)
+        print(f"{name:29}{law}")
+        others = curves([*map(in_other_units, views)]), curves(views, "--seed", 1)
+        for (change, same), (other, law) in zip(verdicts.items(), others, strict=True):
+            gap = np.abs(other - first).max()
+            same.append(bool(gap < TOLERANCE))
+            print(f"  other {change:6}{'same' if same[-1] else 'NO':5}{gap:10.1e}{law}", flush=True)
+    for change, same in verdicts.items():
+        print(f"Other {change}: the same curves on {sum(same)} of {len(same)}.")
