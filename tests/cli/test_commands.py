@@ -45,7 +45,7 @@ def test_fit_shows_the_front_the_law_and_its_parameters(manyview):
 
 def test_json_is_all_that_is_printed(manyview):
     printed = json.loads(manyview("fit", PUROMYCIN, *QUICK, "--json", "--out", "o").out)
-    assert printed.keys() == {"model", "front"}
+    assert printed.keys() == {"model", "front", "rivals", "search"}
     assert printed["model"] == json.loads(Path("o/model.json").read_text())
     assert printed["model"] in [entry["model"] for entry in printed["front"]]
     assert {"size", "train_mse", "aic", "bic"} <= printed["front"][0].keys()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from manyview.kernel import jit
 from support import EXAMPLES, REPO
 
 pytestmark = pytest.mark.skipif(not (REPO / ".git").exists(), reason="needs a git clone")
@@ -37,6 +38,7 @@ def test_a_wheel_fits_and_runs_the_workflow_in_an_empty_folder(tmp_path, env_of,
         ),
         "SNAKEMAKE_CONDA_PREFIX": str(REPO / ".snakemake/conda"),
         "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        jit.CACHE_VARIABLE: str(jit.cache_folder(REPO / "src/manyview/kernel").parent),
     }
 
     def manyview(*arguments):

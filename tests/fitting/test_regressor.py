@@ -34,8 +34,7 @@ def test_the_simulated_law_is_found_in_the_users_names(fitted):
         fitted.model_,
         pd.DataFrame({"temperature": [0.7, 2.9], "concentration": [2, 0.3]}),
     )
-    assert model.n_params == 2
-    assert model.size <= 8
+    assert model.expression == "A*X1*exp(-B/X2)"
     truth = 9 * grid.concentration * np.exp(-2 / grid.temperature)
     assert model.predict(grid, "catalyst II") == pytest.approx(truth, rel=0.04)
     assert str(model).startswith("rate = ")

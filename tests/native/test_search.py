@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from manyview.core.errors import UserError
 from manyview.core.views import View
 from manyview.data.readers import read_dataset
+from manyview.fitting.multistart import fit_formula
 from manyview.kernel import jit
 from manyview.kernel.jit import new_record
 from manyview.kernel.program import from_tree
@@ -22,12 +23,14 @@ from manyview.model.model import Model
 from manyview.model.operators import OPERATORS
 from manyview.model.parser import parse
 from manyview.model.scores import training_loss
+from manyview.model.selection import Found
 from manyview.model.text import to_text
 from manyview.model.tidying import in_reading_order, with_plus_signs
 from manyview.model.tree import Call, size, walk
+from manyview.native.caution import reliable
+from manyview.native.evolution.tidy import NOTES, fingerprint, is_tidy
 from manyview.native.options import Options
 from manyview.native.search import search
-from manyview.native.tidy import NOTES, fingerprint, is_tidy
 from manyview.native.units import Units
 from support import EXAMPLES, exponential_views, trees
 
@@ -96,7 +99,7 @@ def test_a_seed_gives_one_result_on_any_number_of_threads():
 
 def test_an_exact_law_comes_out_at_its_smallest():
     model = find(exponential_views(), select="mdl").chosen.model
-    assert (model.size, model.n_params, model.n_constants) == (5, 2, 0)
+    assert model.expression == "A*exp(B*X)"
     assert training_loss(model, exponential_views(), "worst") < 1e-20
 
 
@@ -307,3 +310,14 @@ def test_units_move_into_the_values_where_they_can():
     restored = Units((-9,), 23).restore(model)
     assert restored.tree == model.tree
     assert restored.parameters["v"] == pytest.approx({"A": 2e23, "B": 3e-9}, rel=1e-15, abs=0)
+
+
+def test_a_law_that_is_wild_where_only_other_views_have_rows_is_refused():
+    x, noise = np.linspace(0.1, 3, 30), np.random.default_rng(0).normal(0, 0.05, 30)
+    views = [View(name, x[n:, None], (1 + x + noise)[n:]) for name, n in [("all", 0), ("part", 4)]]
+    tame, wild = (
+        fit_formula(parse(law), views) for law in ("A + B*X + C*X**2", "A + B*X + C/X**30")
+    )
+    found = [Found(wild, 1.0), Found(tame, 1.2)]
+    assert reliable(found, views, "worst") == found[1:]
+    assert reliable([found[0], Found(tame, 2.0)], views, "worst")[0] == found[0]

@@ -12,10 +12,12 @@ from rich.progress_bar import ProgressBar
 
 from manyview.cli.terminal import literal, messages, plain_table, print_table, results, say
 from manyview.core.views import Dataset, View
+from manyview.data.units import value_units
 from manyview.fitting.fit import Findings
 from manyview.model.names import Names, quoted
 from manyview.model.scores import GOOD_SCORE, worst_view_score
 from manyview.model.selection import Found
+from manyview.native.problem import EXACT_LOSS
 from manyview.native.search import Progress
 
 _MOST_VIEWS = 50
@@ -66,7 +68,14 @@ def as_json(findings: Findings, views: Sequence[View], n_top: int) -> dict[str, 
             for one in models
         ]
 
-    content = {"model": findings.chosen.model.to_dict(), "front": entries(findings.front)}
+    content: dict[str, Any] = {
+        "model": findings.chosen.model.to_dict(),
+        "front": entries(findings.front),
+    }
+    content |= {"rivals": entries(findings.rivals)}
+    if findings.ended_by:
+        agreeing, searches = findings.agreement
+        content["search"] = {"ended_by": findings.ended_by, "agreeing": agreeing, "of": searches}
     return content | ({"top": entries(findings.top[:n_top])} if n_top else {})
 
 
@@ -76,6 +85,24 @@ def show_findings(findings: Findings, views: Sequence[View], criterion: str, n_t
     if n_top:
         _show_models("The laws of lowest loss", findings.top[:n_top], findings.chosen, criterion)
     show_law(findings, views, results)
+    if findings.ended_by:
+        results.print(f"\n{_confidence(findings)}", soft_wrap=True)
+    if findings.rivals:
+        _show_models(
+            "The data can hardly tell it from", findings.rivals, findings.chosen, criterion
+        )
+
+
+def _confidence(findings: Findings) -> str:
+    agreeing, searches = findings.agreement
+    if findings.chosen.loss < EXACT_LOSS:
+        return "This law fits the data exactly."
+    if agreeing > 1:
+        return f"{agreeing} of {searches} independent searches found this law."
+    return (
+        "No two independent searches agreed on this law, so another seed may give another. "
+        "Search for longer, or with a smaller --max-size."
+    )
 
 
 def _show_models(title: str, models: Sequence[Found], chosen: Found, criterion: str) -> None:
@@ -96,17 +123,28 @@ def show_law(findings: Findings, views: Sequence[View], console: Console) -> Non
         findings.uncertainty,
         scores(findings.chosen, views),
     )
-    labels = model.labels()
+    labels, units = model.labels(), value_units(model)
     console.print(literal(f"\n{model}\n", "bold"), soft_wrap=True)
     for name, value in model.constants.items():
         shown = with_error(value, errors.constants.get(name, math.nan))
+        shown = f"{shown} {units[name][0]}".strip()
         console.print(literal(f"{labels[name]} = {shown}  (shared by all views)"))
     if model.n_params:
-        table = plain_table("view", "rows", *(labels[name] for name in model.parameter_names))
+        # The unit of the A in A*X**B differs between views, and then stands in each cell.
+        common = {name: set(units[name]).pop() for name in units if len(set(units[name])) == 1}
+        heads = [
+            f"{labels[name]} ({common[name]})" if common.get(name) else labels[name]
+            for name in model.parameter_names
+        ]
+        table = plain_table("view", "rows", *heads)
         table.columns[0].justify = "left"
-        for view in views[:_MOST_VIEWS]:
+        for index, view in enumerate(views[:_MOST_VIEWS]):
             fitted, spread = model.parameters[view.name], errors.parameters[view.name]
-            cells = [with_error(fitted[name], spread[name]) for name in model.parameter_names]
+            cells = [
+                with_error(fitted[name], spread[name])
+                + f" {units[name][index]}" * (name not in common)
+                for name in model.parameter_names
+            ]
             table.add_row(literal(view.name), str(len(view)), *cells)
         console.print(end="\n" * bool(model.constants))
         print_table(console, table)

@@ -14,6 +14,8 @@ from manyview.native.options import SearchOptions
 
 _SMOOTH = tuple(name for name in PAPER_OPERATORS if name != "abs")
 _FURTHER = ", ".join(name for name in OPERATORS if name not in _SMOOTH)
+# A program that spells out the defaults of release 0.1.0 isn't asking for anything.
+_FORMER_DEFAULTS = {"max_size": 15, "max_constants": 2, "select": "simple"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,16 +24,23 @@ class Request(SearchOptions):
         None, 'Fit this law instead of searching, such as "A*X/(B + X)".', ALWAYS, "EXPR"
     )
     engine: str = option("native", "Any but native runs in its conda env.", SEARCHES, "NAME")
-    max_size: int = option(15, "Most nodes in a law.", SEARCHES, "N")
+    unit: Sequence[str] = option(
+        (), "A column's unit, such as time=h. Repeat it for each.", ALWAYS, "COL=UNIT"
+    )
+    max_size: int | None = option(
+        None, "Most nodes in a law. By default 20, and more for several inputs.", SEARCHES, "N"
+    )
     max_params: int = option(3, "Most parameters, fitted to each view.", SEARCHES, "N")
-    max_constants: int = option(2, "Most constants, shared by all views.", SEARCHES, "N")
+    max_constants: int | None = option(
+        None, "Most constants, shared by all views. By default 3.", SEARCHES, "N"
+    )
     operators: str | Sequence[str] = option(
         _SMOOTH, f"What a law may be made of. Also available: {_FURTHER}.", SEARCHES, "LIST"
     )
     aggregation: str | None = option(
         None, "Over views: worst, mean, sum, median, best or harmonic.", ALWAYS, "NAME"
     )
-    seconds: float | None = option(None, "Search for this long.", SEARCHES, "S")
+    seconds: float | None = option(None, "Search for this long at most.", SEARCHES, "S")
     random_state: int = option(0, "For the random search.", ALWAYS, "N", flag="--seed")
     threads: int | None = option(None, "The most to use. By default, all cores.", ALWAYS, "N")
 
@@ -64,6 +73,7 @@ class Request(SearchOptions):
             for one in fields(self)
             if self.source not in one.metadata["applies_to"]
             and not _is_same(getattr(self, one.name), one.default)
+            and not _is_same(getattr(self, one.name), _FORMER_DEFAULTS.get(one.name, one.default))
         ]
         if idle:
             user = "a formula" if self.source == "formula" else f"the engine {self.engine}"

@@ -3,12 +3,16 @@
 A view's loss is Σr² / (rows - parameters). Its parameters minimise that, and the constants
 minimise a power mean of the views' losses. A step that helps is taken and lowers the damping;
 one that doesn't raises it. Without constants to move, each view decides for itself.
+
+A long step along a curved valley ends on its wall. So a bold step that fails is first followed by
+a cautious one, which leads back down to the floor, and the two are judged together. Values
+in which the law is linear are solved for exactly after any step, as in variable projection.
 """
 
 import math
 
 from manyview.kernel import normal_equations, orthogonal
-from manyview.kernel.jit import Array, Record, entry, inline, inner
+from manyview.kernel.jit import Array, Record, as_integer, entry, inline, inner
 from manyview.kernel.losses import EXACT, PARAMETERS_ONLY, WORST, aggregate, power_mean
 from manyview.kernel.rows import Rows
 from manyview.kernel.tape import accumulate
@@ -29,6 +33,12 @@ from manyview.kernel.work import (
 # Marquardt's own values.
 _FIRST_DAMPING = 1e-3
 _AFTER_SUCCESS, _AFTER_FAILURE = 0.1, 10.0
+_AFTER_BOLD_FAILURE = 30.0
+_BOLD_DAMPING, _CAUTION = 2e-3, 100.0
+_WORTH_SOLVING = 0.8  # the share of the loss that solving for linear values must get below
+_LONGEST_LOG_STEP = 5.0  # a longer one is taken as it is, and may change the sign
+_LOOSE_DAMPING = 1e-8
+_ROUGH = 5e-3  # a tolerance from which on a fit needn't look into narrow valleys
 _LEAST_DAMPING = 1e-12  # the normal equations are no more precise than this
 # A precise fit starts near the answer, and must be free to move along a narrow valley.
 _LEAST_PRECISE_DAMPING = 1e-26
@@ -77,18 +87,24 @@ def fit(
         return math.inf
     for view in range(n_views):
         by_view[DAMPING, view] = _LEAST_PRECISE_DAMPING if work.precise else _FIRST_DAMPING
+    has_loosened, moving = False, power if together else PARAMETERS_ONLY
     for step in range(steps):
-        _propose(program, rows, values, work, power if together else PARAMETERS_ONLY)
+        _propose(program, rows, values, work, moving, as_integer(CURRENT), as_integer(0))
         now = power_mean(losses, n_views, power, scratch) if together else 0.0
         if together:
             promised = 1 - power_mean(by_view[HOPED], n_views, power, scratch) / now
         else:
             promised = _largest_promise(work, n_views)
         if 0 <= promised < tolerance:
-            break
+            if has_loosened or not _loosen(work, n_views, tolerance):
+                break
+            has_loosened = True
+            continue
         if step > 0 and _is_hopeless(work, n_views, aggregation, rival):
             break
         measure(program, rows, work.step, work, True, step < steps - 1)
+        if step < steps - 1 and not work.precise:
+            _correct(program, rows, work, moving, together)
         all_gain = together and power_mean(by_view[TRIAL_LOSS], n_views, power, scratch) < now
         for view in range(n_views):
             helps = all_gain if together else by_view[TRIAL_LOSS, view] < losses[view]
@@ -110,12 +126,59 @@ def sharpen(
     return fit(program, rows, values, work, steps, tolerance, PARAMETERS_ONLY, WORST, math.inf)
 
 
+@inline
+def _has_overshot(work: Work, n_views: int, together: bool) -> bool:
+    losses, trials, failed = work.by_view[LOSS], work.by_view[TRIAL_LOSS], False
+    for view in range(n_views):
+        failed |= work.by_view[DAMPING, view] < _BOLD_DAMPING and trials[view] > losses[view]
+    return failed and (not together or _sum(trials, n_views) > _sum(losses, n_views))
+
+
 @inner
+def _correct(program: Record, rows: Rows, work: Work, power: float, together: bool) -> None:
+    """Moves the trial on to a better place, if its own Gram matrices show one."""
+    n_views, by_view, trial = len(rows.count), work.by_view, as_integer(TRIAL)
+    tried = _sum(by_view[TRIAL_LOSS], n_views)
+    if not tried < math.inf:
+        return
+    _copy(program, work.step, work.overshot, n_views)
+    linear = program.linear[program.length - 1]
+    if linear:
+        _propose(program, rows, work.overshot, work, power, trial, linear)
+        hoped = _sum(by_view[HOPED], n_views)
+        now = _sum(by_view[LOSS], n_views) if together else math.inf
+        if hoped < min(_WORTH_SOLVING * tried, now):
+            measure(program, rows, work.step, work, True, True)
+            return
+    if not _has_overshot(work, n_views, together):
+        _copy(program, work.overshot, work.step, n_views)
+        return
+    for view in range(n_views):
+        by_view[DAMPING, view] *= _CAUTION
+    _propose(program, rows, work.overshot, work, power, trial, as_integer(0))
+    for view in range(n_views):
+        by_view[DAMPING, view] /= _CAUTION
+    measure(program, rows, work.step, work, True, True)
+
+
+@entry(example)
+def try_with_linear_solved(program: Record, rows: Rows, values: Array, work: Work) -> None:
+    """Sets the values in which the law is linear to their best, and TRIAL_LOSS to the result."""
+    n_views, linear = len(rows.count), program.linear[program.length - 1]
+    measure(program, rows, values, work, True, linear != 0)
+    if linear and _sum(work.by_view[TRIAL_LOSS], n_views) < math.inf:
+        _propose(program, rows, values, work, 1.0, as_integer(TRIAL), linear)
+        _copy(program, work.step, values, n_views)
+        for view in range(n_views):
+            work.by_view[TRIAL_LOSS, view] = work.by_view[HOPED, view]
+
+
+@entry(lambda: (*example()[:3], *example()[2:]))
 def keep_better(program: Record, rows: Rows, values: Array, other: Array, work: Work) -> None:
     """Take `other` values where they beat LOSS: view by view, unless the constants differ."""
     n_views, together = len(rows.count), False
     losses, others = work.by_view[LOSS], work.by_view[TRIAL_LOSS]
-    measure(program, rows, other, work, True, False)
+    try_with_linear_solved(program, rows, other, work)
     for column in range(program.n_params, program.n_symbols):
         together |= other[0, column] != values[0, column]
     if together and not _sum(others, n_views) < _sum(losses, n_views):
@@ -128,15 +191,29 @@ def keep_better(program: Record, rows: Rows, values: Array, other: Array, work: 
 
 
 @inline
-def _propose(program: Record, rows: Rows, values: Array, work: Work, power: float) -> None:
+def _copy(program: Record, source: Array, target: Array, n_views: int) -> None:
+    for view in range(n_views):
+        for column in range(program.n_symbols):
+            target[view, column] = source[view, column]
+
+
+@inline
+def _propose(
+    program: Record, rows: Rows, values: Array, work: Work, power: float, layer: int, only: int
+) -> None:
     """The next values into `work.step`."""
     if work.precise:
         orthogonal.propose(program, rows, work, power)
     else:
-        normal_equations.propose(program, rows, work, power)
+        normal_equations.propose(program, rows, work, power, layer, only)
+    # The B of B + exp(C*X) follows C over many decades, so it steps in its logarithm.
+    steep = 0 if work.precise or only else program.steep & ~program.linear[program.length - 1]
     for view in range(len(rows.count)):
         for column in range(program.n_symbols):
-            work.step[view, column] += values[view, column]
+            value, change = values[view, column], work.step[view, column]
+            if steep >> column & 1 and abs(change) < _LONGEST_LOG_STEP * abs(value):
+                change = value * math.expm1(change / value)
+            work.step[view, column] = value + change
 
 
 @inline
@@ -176,7 +253,17 @@ def _next_damping(damping: float, helped: bool, precise: bool) -> float:
         return max(damping * stride, _LEAST_PRECISE_DAMPING)
     if helped:
         return max(damping * _AFTER_SUCCESS, _LEAST_DAMPING)
-    return max(damping * _AFTER_FAILURE, _FIRST_DAMPING)
+    return damping * (_AFTER_FAILURE if damping >= _FIRST_DAMPING else _AFTER_BOLD_FAILURE)
+
+
+@inline
+def _loosen(work: Work, n_views: int, tolerance: float) -> bool:
+    """In a narrow valley, a step may promise little only because it is damped."""
+    damping, loosened = work.by_view[DAMPING], False
+    for view in range(n_views if tolerance < _ROUGH and not work.precise else 0):
+        if _LOOSE_DAMPING < damping[view] <= _FIRST_DAMPING:
+            damping[view], loosened = _LOOSE_DAMPING, True
+    return loosened
 
 
 @inline

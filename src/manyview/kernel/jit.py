@@ -18,15 +18,19 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from manyview.kernel import linking
-from manyview.model import operators
+from manyview.model import cost, operators
 
 Record = Any  # a NumPy record, which compiled code passes as one pointer
 Array = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Numba would compile a function anew for each literal argument, and this hides that it is one.
+as_integer = cast(Callable[[Any], int], np.int64)
+
 CACHE_VARIABLE = "MANYVIEW_CACHE"
 
 _KERNEL = Path(__file__).parent
+_LOCATOR = "manyview.kernel.locating.FixedLocator" if linking.IS_AVAILABLE else ""
 # Nothing compiled allocates, so reference counting (_nrt) is off. There is no fastmath, since
 # NaN and infinity carry meaning here.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -68,11 +72,13 @@ class _Entry:
         self._numba_type_: Any = None  # by which compiled callers know it
         self.folder = cache_folder(Path(function.__code__.co_filename).parent) / self.name
         self._seal = self.folder.with_name(f"{self.name}.seal")
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self.folder)
+        config = numba.config
+        users = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(self.folder), _LOCATOR
         try:
             self.dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
         finally:
-            numba.config.CACHE_DIR = users_folder
+            config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = users
 
     def __call__(self, *arguments: Any) -> Any:
         return self.dispatcher(*arguments)
@@ -111,16 +117,21 @@ def load_entries() -> None:
     with _loading, ExitStack() as held:
         pending = [one for one in _entries if one._numba_type_ is None]
         if not all(one.is_cached() for one in pending):
-            print(
-                "Compiling the search engine. This happens once, and takes under a minute.",
-                file=sys.stderr,
-            )
+            _announce_compiling()
             held.enter_context(FileLock(cache_folder(_KERNEL) / "lock"))
         for one in pending:
             if one.is_cached():
                 one.load()
             else:
                 one.compile()
+
+
+@cache
+def _announce_compiling() -> None:
+    print(
+        "Compiling the search engine. This happens once, and takes a minute or two.",
+        file=sys.stderr,
+    )
 
 
 def _digest(state: object) -> str:
@@ -130,10 +141,11 @@ def _digest(state: object) -> str:
 @cache
 def cache_folder(package: Path) -> Path:
     """One for each processor and state of the sources: Numba doesn't notice edits to callees."""
-    sources = sorted({*_KERNEL.glob("*.py"), *package.glob("*.py"), Path(operators.__file__)})
+    tables = [Path(operators.__file__), Path(cost.__file__)]  # whose numbers are compiled in
+    sources = sorted({*_KERNEL.glob("*.py"), *package.glob("*.py"), *tables})
     processor = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features()
     versions = numba.__version__, sys.version, linking.IS_AVAILABLE
-    state = [path.read_bytes() for path in sources], __file__, versions, processor
+    state = [path.read_bytes() for path in sources], _LOCATOR or __file__, versions, processor
     name = f"{package.name}-{_digest(state)}"
     folder = Path(
         os.environ.get(CACHE_VARIABLE) or user_cache_path("manyview", appauthor=False), name

@@ -15,7 +15,7 @@ So the constants' step comes from a system of their own size, and the cost is li
 
 import math
 
-from manyview.kernel.jit import Array, Record, entry, inline, inner
+from manyview.kernel.jit import Array, Record, as_integer, entry, inline, inner
 from manyview.kernel.losses import EXACT, PARAMETERS_ONLY, power_mean
 from manyview.kernel.rows import Rows
 from manyview.kernel.tape import accumulate
@@ -35,21 +35,31 @@ _DEPENDENT = 1e-11  # share of a Jacobian column's square that the others don't 
 
 
 @inner
-def propose(program: Record, rows: Rows, work: Work, power: float) -> None:
-    """The step into `work.step`, and the losses that it promises into HOPED."""
+def propose(program: Record, rows: Rows, work: Work, power: float, layer: int, only: int) -> None:
+    """The step from this layer's G into `work.step`, and the losses it promises into HOPED.
+
+    If `only` has bits, those symbols alone move, and undamped.
+    """
     n_views, n_params, last = len(rows.count), program.n_params, program.n_symbols
     reduced, step = work.grams[REDUCED], work.step
-    _eliminate_parameters(program, work, n_views)
+    _eliminate_parameters(program, work, n_views, layer, only)
     for column in range(n_params, last):
         step[0, column] = 0.0
     if power != PARAMETERS_ONLY:
-        _step_constants(program, rows, work, power)
+        _step_constants(program, rows, work, power, layer, only)
     for view in range(n_views):
         for column in range(n_params, last):
             step[view, column] = step[0, column]
         squares = _squares_after(reduced[view], step[view], n_params, last)
         work.by_view[HOPED, view] = max(squares, 0.0) / freedom(program, rows, view)
         substitute_back(reduced[view], step[view], 0, n_params, last)
+
+
+@inline
+def _damping(work: Work, view: int, column: int, only: int) -> float:
+    if not only:
+        return work.by_view[DAMPING, view]
+    return _DEPENDENT if only >> column & 1 else math.inf
 
 
 @inline
@@ -76,20 +86,24 @@ def eliminate(gram: Array, pivot: int, last: int) -> None:
 
 
 @inner
-def _eliminate_parameters(program: Record, work: Work, n_views: int) -> None:
+def _eliminate_parameters(program: Record, work: Work, n_views: int, layer: int, only: int) -> None:
     """From G to S. Marquardt's damping adds a share of each diagonal entry to it."""
-    current, reduced, last = work.grams[CURRENT], work.grams[REDUCED], program.n_symbols
+    current, reduced, last = work.grams[layer], work.grams[REDUCED], program.n_symbols
     for view in range(n_views):
         for row in range(last + 1):
             for column in range(row, last + 1):
                 reduced[view, row, column] = current[view, row, column]
         for pivot in range(program.n_params):
-            reduced[view, pivot, pivot] += work.by_view[DAMPING, view] * current[view, pivot, pivot]
+            reduced[view, pivot, pivot] += (
+                _damping(work, view, pivot, only) * current[view, pivot, pivot]
+            )
             eliminate(reduced[view], pivot, last)
 
 
 @inner
-def _step_constants(program: Record, rows: Rows, work: Work, power: float) -> None:
+def _step_constants(
+    program: Record, rows: Rows, work: Work, power: float, layer: int, only: int
+) -> None:
     """Newton's step on the mean of order p of the views' losses.
 
     Let w be that mean's slope in each view's s, and let a bar be the w-weighted sum over views:
@@ -107,8 +121,8 @@ def _step_constants(program: Record, rows: Rows, work: Work, power: float) -> No
         for column in range(row, last + 1):
             system[row, column] = _weighted_sum(reduced, weights, n_views, row, column)
     for row in range(n_params, last):
-        scale = _weighted_sum(work.grams[CURRENT], weights, n_views, row, row)
-        system[row, row] += work.by_view[DAMPING, 0] * scale
+        scale = _weighted_sum(work.grams[layer], weights, n_views, row, row)
+        system[row, row] += _damping(work, 0, row, only) * scale
         for column in range(row, last if power > 1 else row):
             disagreement = _disagreement(reduced, weights, n_views, row, column, last)
             system[row, column] += 2 * (power - 1) * disagreement
@@ -159,7 +173,7 @@ def is_redundant(program: Record, rows: Rows, values: Array, work: Work) -> bool
     accumulate(program, rows, values, work.tape, current, True)
     for view in range(n_views):
         work.by_view[DAMPING, view], ones[view] = 0.0, 1.0
-    _eliminate_parameters(program, work, n_views)
+    _eliminate_parameters(program, work, n_views, as_integer(CURRENT), as_integer(0))
     system = reduced[n_views]
     for row in range(last):
         for column in range(row, last + 1):

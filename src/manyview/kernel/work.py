@@ -20,13 +20,15 @@ class Work(NamedTuple):
     grams: Array  # one more than there are views, for the constants' system
     by_view: Array
     step: Array  # a table of values
+    overshot: Array  # another, where a step went that is being corrected
     precise: bool  # whether steps come from `orthogonal`, and not from `normal_equations`
 
 
 def new_work(n_views: int, n_symbols: int, max_nodes: int) -> Work:
     grams = np.zeros((REDUCED + 1, n_views + 1, n_symbols + 1, n_symbols + 1))
     step = np.zeros((n_views, n_symbols + 1))
-    return Work(new_tape(max_nodes), grams, np.zeros((SCRATCH + 1, n_views)), step, False)
+    by_view = np.zeros((SCRATCH + 1, n_views))
+    return Work(new_tape(max_nodes), grams, by_view, step, step.copy(), False)
 
 
 def example() -> tuple[Record, Rows, Array, Work]:

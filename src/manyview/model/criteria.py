@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from manyview.core.views import View
-from manyview.model.derivatives import linearise
+from manyview.core.views import Floats, View
+from manyview.model.derivatives import Linearised, linearise
 from manyview.model.model import Model
-from manyview.model.tree import Call, Number, walk
+from manyview.model.tree import Call, Node, Number, walk
 
-_EXACT_VARIANCE = 1e-26
+EXACT_VARIANCE = 1e-26
 _LARGEST_COUNTED_LITERAL = 1000  # larger ones convert units
 
 
@@ -24,26 +25,13 @@ def criteria(model: Model, views: Sequence[View]) -> dict[str, float]:
     if not math.isfinite(squares):
         return dict.fromkeys(("mdl", "bic", "aic"), math.inf)
     estimated = views[0].sigma is None
-    variance = max(squares / n_rows, _EXACT_VARIANCE) if estimated else 1.0
+    variance = max(squares / n_rows, EXACT_VARIANCE) if estimated else 1.0
     misfit = (n_rows if estimated else squares) / 2
     surprise = misfit + n_rows / 2 * math.log(2 * math.pi * variance) + np.log(linear.scales).sum()
     n_values = model.n_params * len(views) + model.n_constants + estimated
-
-    values = np.array(
-        [
-            [model.values(view.name)[name] for name in model.parameter_names + model.constant_names]
-            for view in views
-        ]
-    )
-    with np.errstate(all="ignore"):
-        relative = linear.jacobian * np.repeat(values, [len(view) for view in views], axis=0)
-        information = np.add.reduceat(relative**2, linear.starts) / variance  # θ² times Fisher's
-        each = [
-            *information[:, : model.n_params].flat,
-            *information[:, model.n_params :].sum(axis=0),
-        ]
-        # A value below its own resolution costs nothing, and earns nothing.
-        precision = np.sum(np.log(np.maximum(np.array(each) / 3, 1))) / 2
+    # A value below its own resolution costs nothing, and earns nothing.
+    information = _by_value(model, linear, _effects(model, views, linear)) / variance
+    precision = np.sum(np.log(np.maximum(information / 3, 1))) / 2
     return {
         "mdl": float(surprise + _structure_length(model) + precision),
         "bic": float(2 * surprise + n_values * math.log(n_rows)),
@@ -51,11 +39,37 @@ def criteria(model: Model, views: Sequence[View]) -> dict[str, float]:
     }
 
 
+def misfit(loss: Any, noise_floor: float) -> Any:
+    """Twice the nats that a row's residual takes, but for a constant.
+
+    The noise is estimated as the loss itself, though not as less than the floor.
+    """
+    return np.log(np.maximum(loss, noise_floor)) + np.minimum(loss, noise_floor) / noise_floor
+
+
+def _effects(model: Model, views: Sequence[View], linear: Linearised) -> Floats:
+    """(θ ∂f/∂θ)², for each row and symbol."""
+    names = model.parameter_names + model.constant_names
+    values: Floats = np.array([[model.values(view.name)[name] for name in names] for view in views])
+    with np.errstate(all="ignore"):
+        return (linear.jacobian * np.repeat(values, [len(view) for view in views], axis=0)) ** 2
+
+
+def _by_value(model: Model, linear: Linearised, table: Floats) -> Floats:
+    """Sums over the rows that each value bears on: a view's for a parameter, or else all."""
+    by_view = np.add.reduceat(table, linear.starts)
+    return np.append(by_view[:, : model.n_params], by_view[:, model.n_params :].sum(axis=0))
+
+
 def _structure_length(model: Model) -> float:
     nodes = list(walk(model.tree))
-    alphabet = {node.operator if isinstance(node, Call) else node for node in nodes}
     literals = [abs(node.value) for node in nodes if isinstance(node, Number)]
     whole = [
         value for value in literals if value.is_integer() and 1 < value <= _LARGEST_COUNTED_LITERAL
     ]
-    return len(nodes) * math.log(len(alphabet)) + sum(map(math.log, whole))
+    return symbols_length(nodes) + sum(map(math.log, whole))
+
+
+def symbols_length(nodes: Sequence[Node]) -> float:
+    alphabet = {node.operator if isinstance(node, Call) else node for node in nodes}
+    return len(nodes) * math.log(len(alphabet))

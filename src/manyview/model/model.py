@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, cast
@@ -121,7 +122,11 @@ class Model:
         return len(self.constant_names)
 
     def _symbols(self, role: str) -> list[str]:
-        return [name for name in trees.symbols(self.tree) if trees.role(name) == role]
+        return [name for name in self._all_symbols if trees.role(name) == role]
+
+    @cached_property
+    def _all_symbols(self) -> list[str]:
+        return trees.symbols(self.tree)
 
     def values(self, view: str) -> dict[str, float]:
         """The constants, and one view's parameters."""
@@ -201,7 +206,7 @@ class Model:
             "expression": self.expression,
             "constants": dict(self.constants),
             "parameters": {view: dict(values) for view, values in self.parameters.items()},
-        } | ({} if self.names == Names() else {"names": asdict(self.names)})
+        } | ({} if self.names == Names() else {"names": self.names.to_dict()})
 
     @classmethod
     def from_dict(cls, content: Any) -> Self:

@@ -1,7 +1,7 @@
 """The user's own names for a model's columns and symbols."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from manyview.core.errors import UserError
@@ -16,6 +16,10 @@ class Names:
     view: str | None = None  # the columns of views and of uncertainties
     sigma: str | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)  # as typed in a formula
+    units: Mapping[str, str] = field(default_factory=dict)  # of the columns that have one
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value or key != "units"}
 
     @classmethod
     def from_dict(cls, content: Any) -> "Names":
@@ -26,8 +30,9 @@ class Names:
                 "view": str() | None as view,
                 "sigma": str() | None as sigma,
                 "symbols": dict(symbols),
-            } if all(isinstance(name, str) for name in [*inputs, *symbols.values()]):
-                return cls(tuple(inputs), output, view, sigma, symbols)
+                "units": dict(units),
+            } if all(isinstance(one, str) for one in [*inputs, *symbols.values(), *units.values()]):
+                return cls(tuple(inputs), output, view, sigma, symbols, units)
         raise UserError("The model's names must be text.")
 
     def labels(self, symbols: Iterable[str]) -> dict[str, str]:

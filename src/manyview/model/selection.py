@@ -5,15 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from manyview.core.views import View
-from manyview.model.criteria import criteria
+from manyview.model.cost import cost
+from manyview.model.criteria import EXACT_VARIANCE, criteria, misfit
 from manyview.model.model import Model
+from manyview.model.pattern import serial_correlation
 
-CRITERIA = ("loss", "mdl", "bic", "aic", "simple")
+CRITERIA = ("tempered", "simple", "loss", "mdl", "bic", "aic")
 
 # A node, or a larger model on the front, must lower the loss by this share to earn its place.
 WORTHWHILE = 1e-3
 # What "simple" gives up in loss for a shorter law: about a tenth in the size of residuals.
 _SIMPLE_SLACK = 1.25
+_RIVAL_NATS = 4.6  # odds of 100 to 1
+_MOST_RIVALS = 5
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Found:
     model: Model
     loss: float  # `scores.training_loss`, reduced
     criteria: Mapping[str, float] = field(default_factory=dict)
+    cost: float | None = None  # `cost` of its shortest spelling, if it has a shorter one
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,12 @@ class Selection:
     chosen: Found | None
     front: list[Found]  # by size, each better than the last
     top: list[Found]  # by loss
+    rivals: list[Found]  # other curves that the criterion can hardly tell from the chosen
+
+
+def noise_floor(views: Sequence[View]) -> float:
+    """A loss below this is no better: sigma is the least noise there is, or else rounding."""
+    return EXACT_VARIANCE if views[0].sigma is None else 1.0
 
 
 def select(models: Sequence[Found], views: Sequence[View], criterion: str, n_top: int) -> Selection:
@@ -38,10 +49,40 @@ def select(models: Sequence[Found], views: Sequence[View], criterion: str, n_top
         if not any(math.isclose(one.loss, other.loss, rel_tol=WORTHWHILE) for other in distinct):
             distinct.append(replace(one, criteria=criteria(one.model, views)))
     if not distinct:
-        return Selection(None, [], [])
+        return Selection(None, [], [], [])
+    if criterion == "tempered":
+        distinct = _with_tempered_length(distinct, views)
     chosen = _choose(distinct, criterion)
+    top = sorted(distinct, key=lambda one: one.loss)[:n_top]
+    return Selection(chosen, _front(distinct, chosen), top, _rivals(distinct, chosen, criterion))
+
+
+def _with_tempered_length(models: Sequence[Found], views: Sequence[View]) -> list[Found]:
+    """Description length above the shortest, with rows discounted if no law gets to the noise.
+
+    Residuals with a serial correlation c hold as much as (1 - c)/(1 + c) as many independent ones.
+    """
+    floor, n_rows = noise_floor(views), sum(map(len, views))
+    costs = [cost(one.model, views) if one.cost is None else one.cost for one in models]
+
+    def lengths(rows: float) -> list[float]:
+        return [
+            float(rows / 2 * misfit(one.loss, floor) + spent)
+            for one, spent in zip(models, costs, strict=True)
+        ]
+
+    plain = lengths(n_rows)
+    correlation = serial_correlation(models[plain.index(min(plain))].model, views)
+    tempered = lengths(n_rows * (1 - correlation) / (1 + correlation))
+    return [
+        replace(one, criteria={**one.criteria, "tempered": length - min(tempered)})
+        for one, length in zip(models, tempered, strict=True)
+    ]
+
+
+def _front(models: Sequence[Found], chosen: Found) -> list[Found]:
     front: list[Found] = []
-    for one in sorted(distinct, key=lambda one: (one.model.size, one is not chosen, one.loss)):
+    for one in sorted(models, key=lambda one: (one.model.size, one is not chosen, one.loss)):
         larger = one.model.size > chosen.model.size
         displaced = one is not chosen and not larger and one.loss <= chosen.loss
         improves = not front or (
@@ -49,7 +90,18 @@ def select(models: Sequence[Found], views: Sequence[View], criterion: str, n_top
         )
         if improves and not displaced:
             front.append(one)
-    return Selection(chosen, front, sorted(distinct, key=lambda one: one.loss)[:n_top])
+    return front
+
+
+def _rivals(models: Sequence[Found], chosen: Found, criterion: str) -> list[Found]:
+    name = criterion if criterion in chosen.criteria else "mdl"
+    margin = _RIVAL_NATS * (2 if name in ("aic", "bic") else 1)
+    near = [
+        one
+        for one in models
+        if one is not chosen and abs(one.criteria[name] - chosen.criteria[name]) < margin
+    ]
+    return sorted(near, key=lambda one: one.criteria[name])[:_MOST_RIVALS]
 
 
 def _choose(models: Sequence[Found], criterion: str) -> Found:
@@ -66,5 +118,5 @@ def _choose(models: Sequence[Found], criterion: str) -> Found:
     return _choose([one for one in models if one.model.size <= enough], "mdl")
 
 
-def _frugality(one: Found) -> tuple[int, int, int, float]:
-    return one.model.size, one.model.n_params, one.model.n_constants, one.loss
+def _frugality(one: Found) -> tuple[float, int, int, int, float]:
+    return one.cost or 0, one.model.size, one.model.n_params, one.model.n_constants, one.loss

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import reduce
 
+from manyview.model.model import Model
 from manyview.model.operators import OPERATORS
 from manyview.model.tree import (
     Call,
@@ -18,6 +19,23 @@ from manyview.model.tree import (
 )
 
 _SUM, _PRODUCT = ("add", "sub"), ("mul", "div")
+
+
+def tidied(model: Model, operators: Collection[str]) -> Model:
+    """In reading order, and with no minus sign in a value that a sum could show."""
+    by_view = [model.values(view) for view in model.parameters]
+    columns = {name: [values[name] for values in by_view] for name in by_view[0]}
+    tree = model.tree
+    if "add" in operators and "sub" in operators:
+        negative = [name for name, column in columns.items() if max(column) < 0]
+        tree, negated = with_plus_signs(tree, negative)
+        columns |= {name: [-value for value in columns[name]] for name in negated}
+    return Model.lettered(
+        in_reading_order(tree, operators),
+        {name: columns[name][0] for name in model.constant_names},
+        {name: columns[name] for name in model.parameter_names},
+        list(model.parameters),
+    )
 
 
 def in_reading_order(tree: Node, operators: Collection[str] = OPERATORS) -> Node:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import count, product
 from typing import Literal
 
@@ -36,10 +37,11 @@ def call(operator: str, *operands: Node) -> Call:
 
 def walk(tree: Node) -> Iterator[Node]:
     """All nodes, each operator before its operands."""
-    yield tree
-    if isinstance(tree, Call):
-        for operand in tree.operands:
-            yield from walk(operand)
+    pending = [tree]
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, Call):
+            pending += node.operands[::-1]
 
 
 def size(tree: Node) -> int:
@@ -71,6 +73,7 @@ def from_prefix(tokens: Iterable[Node | str]) -> Node:
     return tree
 
 
+@cache
 def role(name: str) -> Literal["input", "constant", "parameter"]:
     if re.fullmatch(r"X([1-9]\d*)?", name):
         return "input"

@@ -1,150 +1,131 @@
-"""From the search's raw winners to models fit to print: pruned, polished and in real units."""
+"""From a hall's raw winners to contenders: pruned, and in the data's own units."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from manyview.core.errors import UserError
-from manyview.kernel.fitter import fit
 from manyview.kernel.jit import Array, new_record
 from manyview.kernel.least_squares import Fitter
-from manyview.kernel.losses import PARAMETERS_ONLY
 from manyview.kernel.normal_equations import is_redundant
 from manyview.kernel.plausible import is_plausible
-from manyview.kernel.program import from_tree, symbol_order, to_tree
+from manyview.kernel.program import from_tree, symbol_order
 from manyview.kernel.rounding import is_coarse
 from manyview.model.model import Model
-from manyview.model.selection import WORTHWHILE, Found
-from manyview.model.tidying import in_reading_order, with_plus_signs
-from manyview.model.tree import Call, Node, role, size
-from manyview.native.archive import Archive, niche
-from manyview.native.problem import Problem
-from manyview.native.tidy import NOTES, fingerprint, is_tidy
+from manyview.model.selection import WORTHWHILE
+from manyview.model.tree import Call, Node, size
+from manyview.native.campaign import Campaign, Fitted
+from manyview.native.evolution.dimensions import CONSISTENT, missing_value, new_table
+from manyview.native.evolution.tidy import NOTES, fingerprint, is_tidy
+from manyview.native.problem import EXACT_LOSS
 
 _FINE = 1e-9
-_ROWS_FOR_REFITS = 20_000
-_ROWS_FOR_POLISH = 2_000_000  # rows times steps
+_POLISH_STEPS, _PRUNING_STEPS = 60, 8
+_SHORTLIST = 8  # models of best merit, which are pruned and snapped
+_FOR_CAUTION = 40  # models of lowest loss, to choose a reliable one from
+_SAME_LOSS = 1e-3
 
 
 @dataclass(frozen=True)
-class Fitted:
-    tree: Node
-    values: Array
-    loss: float
+class Contender:
+    model: Model
+    is_shortlisted: bool
+    agreement: tuple[int, int]
 
 
 class Finisher:
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.rules, self.domain = problem, problem.rules(stream=0), problem.domain()
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign, self.problem = campaign, campaign.problem
+        self.rules, self.domain = self.problem.rules(0), self.problem.domain()
         self.aggregation = int(self.rules["aggregation"])
-        n_symbols = self.rules["max_params"] + self.rules["max_constants"]
-        self.fitter = Fitter(problem.views, problem.settings.max_size, n_symbols)
-        self.rows, self.work = self.fitter.rows, self.fitter.work
+        max_size, n_symbols = self.problem.settings.max_size, sum(self.problem.caps)
+        self.fitter = Fitter(self.problem.views, max_size, n_symbols)
+        self.table = new_table(max_size, n_symbols)
 
-    def contenders(self, hall: Archive) -> list[Found]:
+    def contenders(self, worst_loss: float = math.inf) -> list[Contender]:
         """The best few models, and each one that no smaller or more frugal one beats."""
-        max_size, n_top = self.problem.settings.max_size, self.problem.options.top
-        best = np.full((max_size + 1, self.rules["max_params"] + 1), math.inf)
-        found: list[Found] = []
-        for cell in np.argsort(hall.loss, kind="stable")[: np.isfinite(hall.loss).sum()].tolist():
-            if len(found) >= 2 * n_top and best[niche(hall, cell)] <= hall.loss[cell]:
-                continue
-            one = self.report(self.polish(self._pruned(self._from_cell(hall, cell))))
-            if one and one.model.size <= max_size:
-                found.append(one)
-                beaten = best[one.model.size :, one.model.n_params :]
-                np.minimum(beaten, one.loss, out=beaten)
+        found, seeks_law = [], self.problem.options.seeks_law
+        for rank, cell in enumerate(self._cells(worst_loss)):
+            fitted, is_shortlisted = self.campaign.fitted(cell), rank < _SHORTLIST
+            if is_shortlisted or not seeks_law:
+                fitted = self._polished(self._pruned(fitted))
+            if model := self.restored(fitted):
+                found.append(Contender(model, is_shortlisted, self.campaign.agreement(cell)))
         return found
 
-    def best(self, hall: Archive) -> Found | None:
-        cell = int(np.argmin(hall.loss))
-        return self.report(self._from_cell(hall, cell)) if hall.loss[cell] < math.inf else None
+    def restored(self, fitted: Fitted) -> Model | None:
+        """None if its values can't be held in the data's own units."""
+        try:
+            return self.problem.frame.restore(self.campaign.model(fitted))
+        except UserError:
+            return None
 
-    def _from_cell(self, hall: Archive, cell: int) -> Fitted:
-        tree = to_tree(hall.tokens[cell, : niche(hall, cell)[0]], self.problem.inputs)
-        return Fitted(tree, hall.values[cell].copy(), hall.loss[cell])
+    def _cells(self, worst_loss: float) -> list[int]:
+        """By merit, without second spellings of one law."""
+        hall, options = self.campaign.hall, self.problem.options
+        loss, sizes = np.maximum(hall.models.loss, EXACT_LOSS), hall.models.size
+        cells = hall.filled[loss[hall.filled] < worst_loss]
+        n_lowest = options.top * (1 if options.seeks_law else 2)  # pruning merges some
+        if options.cautious and not options.seeks_law:
+            n_lowest = max(n_lowest, _FOR_CAUTION)
+        lowest = set(cells[np.argsort(loss[cells], kind="stable")[:n_lowest]].tolist())
+        n_params = hall.n_params(np.arange(len(loss)))
+        chosen: list[int] = []
+        for cell in cells[np.lexsort([sizes[cells], hall.merit[cells]])].tolist():
+            frugal = (sizes[cells] <= sizes[cell]) & (n_params[cells] <= n_params[cell])
+            leads = loss[cell] <= loss[cells[frugal]].min()
+            repeats = np.isclose(loss[chosen], loss[cell], _SAME_LOSS, 0)
+            if not options.seeks_law:  # where the smallest spelling needn't come first
+                repeats &= sizes[chosen] <= sizes[cell]
+            if not repeats.any() and (leads or cell in lowest or len(chosen) < _SHORTLIST):
+                chosen.append(cell)
+        return chosen
 
-    def refit(
-        self, tree: Node, values: Array, steps: int, tolerance: float, rival: float = math.inf
+    def _refit(
+        self, tree: Node, values: Array, steps: int, tolerance: float, rival: float
     ) -> Fitted:
-        loss = self.fitter.minimise(
-            from_tree(tree), values, self.aggregation, steps, tolerance, rival
-        )
+        program = from_tree(tree)
+        loss = self.fitter.minimise(program, values, self.aggregation, steps, tolerance, rival)
         return Fitted(tree, values, loss)
 
-    def polish(self, fitted: Fitted) -> Fitted:
-        steps = min(60, max(2, _ROWS_FOR_POLISH // len(self.rows.y) // 10))
-        polished = self.refit(fitted.tree, fitted.values.copy(), steps, _FINE)
+    def _polished(self, fitted: Fitted) -> Fitted:
+        polished = self._refit(fitted.tree, fitted.values.copy(), _POLISH_STEPS, _FINE, math.inf)
         return polished if polished.loss < fitted.loss and self._is_sound(polished) else fitted
 
-    def _is_sound(self, fitted: Fitted) -> bool:
-        program, rules, notes = from_tree(fitted.tree), self.rules, new_record(NOTES)
+    def _is_well_formed(self, tree: Node) -> bool:
+        program, rules, notes = from_tree(tree), self.rules, new_record(NOTES)
         fingerprint(program, notes)
+        dimensions = self.problem.frame.dimensions
+        return is_tidy(program, notes, rules["allowed"], rules["free_powers"]) and (
+            dimensions is None
+            or missing_value(program, notes, rules, dimensions, self.table) == CONSISTENT
+        )
+
+    def _is_sound(self, fitted: Fitted) -> bool:
+        arguments = from_tree(fitted.tree), self.fitter.rows, fitted.values, self.fitter.work
         return (
-            is_tidy(program, notes, rules["allowed"], rules["free_powers"])
-            and is_plausible(program, fitted.values, self.domain)
-            and not is_redundant(program, self.rows, fitted.values, self.work)
-            and not is_coarse(program, self.rows, fitted.values, self.work)
+            is_plausible(arguments[0], fitted.values, self.domain)
+            and not is_redundant(*arguments)
+            and not is_coarse(*arguments)
         )
 
     def _pruned(self, fitted: Fitted) -> Fitted:
         """Drop operators, with their other operands, for as long as the loss hardly rises."""
-        allowed = fitted.loss * (1 + WORTHWHILE)
-        steps = 8 if len(self.rows.y) <= _ROWS_FOR_REFITS else 0
+        allowed = max(fitted.loss * (1 + WORTHWHILE), EXACT_LOSS * self.problem.options.seeks_law)
         while True:
             columns = symbol_order(fitted.tree)
-            for tree in _shortenings(fitted.tree):
+            for tree in filter(self._is_well_formed, _shortenings(fitted.tree)):
                 values = np.zeros_like(fitted.values)
                 kept = [columns.index(name) for name in symbol_order(tree)]
                 values[:, : len(kept)] = fitted.values[:, kept]
-                shorter = self._with_best_constants(tree, values, steps, allowed)
+                shorter = self._refit(tree, values, _PRUNING_STEPS, 1e-4, allowed)
                 if shorter.loss <= allowed and self._is_sound(shorter):
                     fitted = shorter
                     break
             else:
                 return fitted
-
-    def _with_best_constants(self, tree: Node, values: Array, steps: int, rival: float) -> Fitted:
-        as_it_is = fit(
-            from_tree(tree),
-            self.rows,
-            values,
-            self.work,
-            0,
-            1.0,
-            PARAMETERS_ONLY,
-            self.aggregation,
-            rival,
-        )
-        if as_it_is <= rival or not steps:
-            return Fitted(tree, values, as_it_is)
-        return self.refit(tree, values, steps, 1e-4, rival)
-
-    def report(self, fitted: Fitted) -> Found | None:
-        """None if its values can't be held in the data's own units."""
-        columns = dict(zip(symbol_order(fitted.tree), fitted.values.T, strict=False))
-        tree, operators = fitted.tree, self.problem.settings.operators
-        if "add" in operators and "sub" in operators:
-            negative = [name for name, column in columns.items() if (column < 0).all()]
-            tree, negated = with_plus_signs(tree, negative)
-            columns |= {name: -columns[name] for name in negated}
-        parameters = {name: column for name, column in columns.items() if role(name) == "parameter"}
-        constants = {
-            name: column[0] for name, column in columns.items() if role(name) == "constant"
-        }
-        views = [view.name for view in self.problem.views]
-        try:
-            model = Model.lettered(
-                in_reading_order(tree, operators),
-                constants,
-                parameters,
-                views,
-            )
-            return Found(self.problem.units.restore(model), float(fitted.loss))
-        except UserError:
-            return None
 
 
 def _shortenings(tree: Node) -> Iterator[Node]:
@@ -153,6 +134,6 @@ def _shortenings(tree: Node) -> Iterator[Node]:
     yield from sorted(tree.operands, key=size)
     for place, operand in enumerate(tree.operands):
         for shorter in _shortenings(operand):
-            yield Call(
-                tree.operator, (*tree.operands[:place], shorter, *tree.operands[place + 1 :])
+            yield replace(
+                tree, operands=(*tree.operands[:place], shorter, *tree.operands[place + 1 :])
             )

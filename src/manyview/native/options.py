@@ -7,7 +7,7 @@ from typing import Literal
 
 from manyview.core.options import NATIVE_ONLY, SEARCHES, option
 
-Criterion = Literal["loss", "mdl", "bic", "aic", "simple"]
+Criterion = Literal["tempered", "simple", "loss", "mdl", "bic", "aic"]
 
 DEFAULT_CONSTANTS = 2
 
@@ -20,7 +20,10 @@ class SearchOptions:
         None, "Search this many candidates, which repeats exactly.", NATIVE_ONLY, "N"
     )
     select: Criterion = option(
-        "simple", "What chooses the law: simple, loss, mdl, bic or aic.", SEARCHES, "NAME"
+        "tempered",
+        "What chooses the law: tempered, simple, loss, mdl, bic or aic.",
+        SEARCHES,
+        "NAME",
     )
     top: int = option(10, "Also give the N distinct models of lowest loss.", SEARCHES, "N")
     lowest: float | None = option(None, "The law must stay at or above this.", NATIVE_ONLY, "Y")
@@ -37,6 +40,11 @@ class SearchOptions:
     )
 
     @property
+    def seeks_law(self) -> bool:
+        """Or else the search is after the lowest loss, whatever it takes within the caps."""
+        return self.select != "loss"
+
+    @property
     def bounds(self) -> tuple[float, float]:
         low, high = self.lowest, self.highest
         return -math.inf if low is None else low, math.inf if high is None else high
@@ -50,3 +58,4 @@ class Options(SearchOptions):
     select: Criterion = "loss"
     free_powers: bool = True
     islands: int = 4
+    cautious: bool = True  # with "loss": see `native.caution`

@@ -1,84 +1,120 @@
-"""Views and settings in the form that compiled code takes."""
+"""What a search is asked, and that in the form that compiled code takes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from manyview.core.errors import UserError, unknown_name
-from manyview.core.views import View
+from manyview.core.views import Floats, View
 from manyview.kernel.jit import Record, new_record
 from manyview.kernel.plausible import Domain, new_domain
 from manyview.kernel.rows import Rows, pack
 from manyview.kernel.tokens import KIND_OF, is_binary
 from manyview.model import tree as trees
 from manyview.model.contract import AGGREGATIONS, Settings
+from manyview.model.criteria import misfit
 from manyview.model.operators import OPERATORS
 from manyview.model.selection import CRITERIA
+from manyview.native import tactics
+from manyview.native.evolution.rules import RULES
+from manyview.native.frames import Frame
 from manyview.native.options import DEFAULT_CONSTANTS, Options
-from manyview.native.rules import RULES
-from manyview.native.units import Units
+from manyview.native.periodogram import strong_frequencies
 
 MAX_SIZE = 100
 MAX_CAP = 12  # on parameters, and on constants
+EXACT_LOSS = 1e-16  # no more than the free frame's rounding can leave
 
 
 @dataclass(frozen=True)
 class Problem:
-    views: Sequence[View]  # in `units`
-    units: Units
-    rows: Rows
-    trends: list[int]
+    frame: Frame
     settings: Settings
     options: Options
 
-    @classmethod
-    def of(
-        cls, views: Sequence[View], settings: Settings, options: Options, units: Units
-    ) -> "Problem":
-        check_settings(settings)
-        _check_options(options)
-        inputs = trees.input_names(views[0].X.shape[1])
-        for name in (*options.increasing, *options.decreasing):
-            if name not in inputs:
-                raise unknown_name("input", name, inputs)
-        trends = [(name in options.increasing) - (name in options.decreasing) for name in inputs]
-        views = [units.shrink(view) for view in views]
-        return cls(views, units, pack(views), trends, settings, options)
+    @property
+    def views(self) -> Sequence[View]:
+        return self.frame.views
 
     @property
     def inputs(self) -> list[str]:
-        return trees.input_names(len(self.trends))
+        return trees.input_names(self.views[0].X.shape[1])
+
+    @property
+    def tactics(self) -> tactics.Tactics:
+        return tactics.FOR_LAW if self.options.seeks_law else tactics.FOR_LOSS
+
+    @cached_property
+    def rows(self) -> Rows:
+        return pack(self.views)
+
+    @cached_property
+    def frequencies(self) -> Floats:
+        if {"sin", "cos"} & set(self.settings.operators):
+            return strong_frequencies(self.views)
+        return np.zeros((0, 0, 0))
+
+    @cached_property
+    def noise_floor(self) -> float:
+        floor = EXACT_LOSS if self.views[0].sigma is None else 1.0
+        return floor * (len(self.views) if self.settings.aggregation == "sum" else 1)
+
+    @cached_property
+    def _n_rows(self) -> int:
+        return sum(map(len, self.views))
+
+    def merit(self, loss: Floats, cost: Floats) -> Floats:
+        """What models are ranked by; lower is better. For a law, its description length."""
+        if not self.options.seeks_law:
+            return loss
+        return self._n_rows / 2 * misfit(loss, self.noise_floor) + cost
 
     def domain(self) -> Domain:
-        unit, (lowest, highest) = 10.0**self.units.output, self.options.bounds
-        bounds, size = (lowest / unit, highest / unit), self.settings.max_size
-        return new_domain(self.views, size, self.trends, bounds, self.options.allow_poles)
+        options, unit = self.options, self.frame.y_unit
+        trends = [(one in options.increasing) - (one in options.decreasing) for one in self.inputs]
+        bounds = options.bounds[0] / unit, options.bounds[1] / unit
+        return new_domain(self.views, self.settings.max_size, trends, bounds, options.allow_poles)
 
-    def rules(self, stream: int) -> Record:
+    @property
+    def caps(self) -> tuple[int, int]:
+        """On parameters and on constants. In one view they are alike, so a law has one kind."""
+        n_params, n_constants = self.settings.max_params, self.settings.max_constants
+        n_constants = DEFAULT_CONSTANTS if n_constants is None else n_constants
+        if len(self.views) == 1 and self.options.seeks_law:
+            n_params, n_constants = n_params + n_constants, 0
+        # With as many parameters as a view has rows, any formula would fit it.
+        return min(n_params, min(map(len, self.views)) - 1), n_constants
+
+    def rules(self, *stream: int) -> Record:
         """Each `stream` has random numbers of its own."""
-        settings, options, rules = self.settings, self.options, new_record(RULES)
+        settings, rules = self.settings, new_record(RULES)
         kinds = sorted({KIND_OF[name] for name in settings.operators})
         binary = [kind for kind in kinds if is_binary(kind)]
         unary = [kind for kind in kinds if not is_binary(kind)]
-        seeds = np.random.SeedSequence([settings.seed, stream])
-        fields = {
+        seeds = np.random.SeedSequence([settings.seed, *stream])
+        fields = vars(self.tactics) | {
             "random": seeds.generate_state(1, np.uint64)[0],
             "max_size": settings.max_size,
-            # With as many parameters as a view has rows, any formula would fit it.
-            "max_params": min(settings.max_params, min(map(len, self.views)) - 1),
-            "max_constants": DEFAULT_CONSTANTS
-            if settings.max_constants is None
-            else settings.max_constants,
-            "n_inputs": len(self.trends),
+            "max_size_now": settings.max_size,
+            "max_params": self.caps[0],
+            "max_constants": self.caps[1],
+            "n_inputs": len(self.inputs),
             "aggregation": AGGREGATIONS.index(settings.aggregation or "worst"),
             "allowed": sum(1 << kind for kind in kinds),
             "n_binary": len(binary),
             "n_unary": len(unary),
-            "free_powers": options.free_powers,
+            "free_powers": self.options.free_powers,
+            "seeks_law": self.options.seeks_law,
+            "has_dimensions": self.frame.dimensions is not None,
+            "max_cost": math.inf,
+            "nats_a_parameter": sum(math.log(len(one)) / 2 for one in self.views),
+            "nats_a_constant": math.log(self._n_rows) / 2,
         }
-        for name, value in fields.items():
-            rules[name] = value
+        for name in fields.keys() & set(RULES.names or ()):
+            rules[name] = fields[name]
         rules["binary"][: len(binary)], rules["unary"][: len(unary)] = binary, unary
         return rules
 
@@ -104,7 +140,11 @@ def check_settings(settings: Settings) -> None:
         raise unknown_name("aggregation", settings.aggregation, AGGREGATIONS)
 
 
-def _check_options(options: Options) -> None:
+def check_options(options: Options, n_inputs: int) -> None:
+    inputs = trees.input_names(n_inputs)
+    for name in (*options.increasing, *options.decreasing):
+        if name not in inputs:
+            raise unknown_name("input", name, inputs)
     _check_range("candidates", 1 if options.candidates is None else options.candidates, 1, 10**15)
     _check_range("islands", options.islands, 1, 256)
     _check_range("top", options.top, 0, 1000)

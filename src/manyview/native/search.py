@@ -1,36 +1,40 @@
-"""Runs the islands, epoch by epoch, until the budget is spent."""
+"""Runs the islands, generation by generation, until they agree or the budget is spent."""
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from typing import Literal
 
 import numpy as np
 
-from manyview.core.views import View
-from manyview.kernel.jit import load_entries
+from manyview.core.views import Floats, View
+from manyview.kernel.jit import Array, load_entries
 from manyview.model.contract import Settings
-from manyview.model.selection import Found, Selection, select
-from manyview.native.archive import absorb, clear, new_archive
+from manyview.model.selection import Found, Selection
+from manyview.native.campaign import Campaign
+from manyview.native.evolution.brood import LARGEST_BROOD
 from manyview.native.finishing import Finisher
-from manyview.native.island import FULLY_FITTED, RACED, Island, evolve, new_island
+from manyview.native.judging import Judge
 from manyview.native.options import Options
-from manyview.native.problem import Problem
-from manyview.native.units import Units
+from manyview.native.planning import plan_campaigns
+from manyview.native.problem import check_options, check_settings
+from manyview.native.pursuit.pursuer import Pursuer
+from manyview.native.sampling import in_own_order
 
 __all__ = ["Progress", "Result", "load_entries", "search"]
 
-EPOCH = 500  # candidates on each island
-_FIRST_SIZE = 6
-_YOUTH = 4  # epochs
-_PROGRESS = 0.98  # a loss below this share of an island's record counts as improving
-_PATIENCE = 0.6  # epochs without that, for each node of the size cap
+_FEWEST_GENERATIONS = 24
+_FIRST_BROOD = 16  # candidates; it doubles with each generation
+_POOLED_FROM = 0.8  # the share of the budget after which islands go on from the best of all
+_IDLE_WHEN_EXACT = 6_000  # candidates that may still shorten an exact law
+# So many independent searches must have found the best law, and so many candidates no better.
+_AGREEMENTS = ((4, 15_000), (3, 50_000))
+_FINISHING_SHARE, _FINISHING_SECONDS = 0.25, 1.0  # of a time limit: the smaller
 
-Ending = Literal["candidates", "time", "interrupt"]
+Ending = Literal["candidates", "time", "interrupt", "agreement", "exact"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Result(Selection):
     candidates: int
     fully_fitted: int  # the candidates that weren't dropped after a fit to a few rows
     ended_by: Ending
+    agreement: tuple[int, int]  # the independent searches that found the chosen law, and all
 
 
 def search(
@@ -55,105 +60,135 @@ def search(
     options: Options,
     threads: int = 1,
     on_progress: Callable[[Progress], None] | None = None,
+    base_powers: Floats | None = None,
+    stops_early: bool = False,
 ) -> Result:
-    """With a budget of candidates, a seed gives one result on any number of threads.
+    """Unless time runs out, a seed gives one result on any number of threads.
 
+    `base_powers` declares units: a row for each input and y, with its powers of some base units.
     Ctrl-C, or a KeyboardInterrupt from `on_progress`, returns the best so far.
     """
-    problem = Problem.of(views, settings, options, Units.of(views, settings.operators))
+    check_settings(settings)
+    check_options(options, views[0].X.shape[1])
     load_entries()
     started = time.monotonic()
-    islands = [
-        new_island(problem.rules(stream), problem.domain())
-        for stream in range(1, options.islands + 1)
-    ]
-    rules = islands[0].rules
-    hall = new_archive(rules, len(views))
-    finisher = Finisher(problem)
-    finders = np.zeros(len(hall.loss), np.int64)
-    stop = np.zeros(1, np.int64)
-    total = options.candidates or math.inf
-    budgets = [
-        (total + index) // len(islands) if options.candidates else total
-        for index in range(len(islands))
-    ]
-    lives = [_Life(*pair) for pair in zip(islands, budgets, strict=True)]
-    running: dict[Future[None], int] = {}
-    ended_by: Ending = "candidates"
-
-    def tally(entry: int) -> int:
-        return sum(int(island.counts[entry]) for island in islands)
-
-    def start_epoch(index: int) -> None:
-        if quota := int(min(EPOCH, budgets[index])):
-            budgets[index] -= quota
-            running[pool.submit(evolve, islands[index], problem.rows, quota, stop)] = index
-
-    # No island waits for another, since their epochs differ in cost by several times.
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            for index in range(len(islands)):
-                start_epoch(index)
-            for n_epochs in count(1):
-                left = started + settings.time_limit - time.monotonic()
-                ended = wait(running, min(max(left, 0), 1e6), FIRST_COMPLETED).done
-                if not ended or left < 0:
-                    ended_by = "time" if running else "candidates"
-                    break
-                epoch = next(one for one in running if one in ended)
-                epoch.result()
-                index = running.pop(epoch)
-                absorb(hall, finders, islands[index].archive, index)
-                lives[index].end_epoch()
-                start_epoch(index)
-                if on_progress and n_epochs % len(islands) == 0:
-                    seconds = time.monotonic() - started
-                    done = min(1, max(n_epochs * EPOCH / total, seconds / settings.time_limit))
-                    loss, best = float(hall.front[-1]), partial(finisher.best, hall)
-                    on_progress(Progress(tally(RACED), seconds, done, loss, best))
-        except KeyboardInterrupt:
-            ended_by = "interrupt"
-        finally:
-            stop[0] = 1
-    for index, island in enumerate(islands):
-        absorb(hall, finders, island.archive, index)
-    selection = select(finisher.contenders(hall), views, options.select, options.top)
+    views = [in_own_order(view) for view in views]
+    campaigns = plan_campaigns(views, settings, options, base_powers)
+    run = _Run(campaigns, Pursuer(views, settings, options, base_powers), started, stops_early)
+    ended_by = run.to_the_end(threads, on_progress)
+    judge = Judge(views, settings, options, base_powers)
+    selection = judge.verdict(campaigns, run.pursuer.laws)
+    chosen = selection.chosen
     return Result(
-        selection.chosen,
-        selection.front,
-        selection.top,
-        tally(RACED),
-        tally(FULLY_FITTED),
-        ended_by,
+        **vars(selection),
+        candidates=sum(island.raced for island in run.islands),
+        fully_fitted=sum(island.fully_fitted for island in run.islands),
+        ended_by=ended_by,
+        agreement=judge.agreement[chosen.model.expression] if chosen else (0, 0),
     )
 
 
-class _Life:
-    """An island starts on small sizes, and starts afresh once it has stopped improving."""
+class _Run:
+    def __init__(
+        self, campaigns: Sequence[Campaign], pursuer: Pursuer, started: float, stops_early: bool
+    ) -> None:
+        self.campaigns, self.leader, self.pursuer = campaigns, campaigns[0], pursuer
+        self.islands = [island for campaign in campaigns for island in campaign.islands]
+        self.started, self.stops_early = started, stops_early
+        settings, self.options = self.leader.problem.settings, self.leader.problem.options
+        finishing = min(_FINISHING_SHARE * settings.time_limit, _FINISHING_SECONDS)
+        self.seconds = settings.time_limit - finishing
+        self.budget, self.spent = self.options.candidates or math.inf, 0
+        self.stop: Array = np.zeros(1, np.int64)
 
-    def __init__(self, island: Island, budget: float) -> None:
-        self.island, self.max_size = island, int(island.rules["max_size"])
-        self.youth = int(min(_YOUTH, budget / EPOCH / 2))
-        self._begin()
+    def to_the_end(self, threads: int, on_progress: Callable[[Progress], None] | None) -> Ending:
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                for quotas in self._generations():
+                    if not self._breed(pool, threads, quotas):
+                        return "time"
+                    if on_progress:
+                        on_progress(self._progress())
+                    if self.options.seeks_law and (ending := self._early_ending()):
+                        return ending
+                    if self.options.seeks_law and self._share_done() > _POOLED_FROM:
+                        self.leader.pool()
+            except KeyboardInterrupt:
+                return "interrupt"
+            finally:
+                self.stop[0] = 1
+        return "candidates"
 
-    def _begin(self) -> None:
-        self.record, self.age, self.idle_epochs = math.inf, 0, 0
-        self._limit_size()
+    def _generations(self) -> Iterator[list[int]]:
+        """Each brood's number of candidates."""
+        n_broods = sum(len(island.broods) for island in self.islands)
+        largest = min(LARGEST_BROOD, max(self.budget / n_broods / _FEWEST_GENERATIONS, 4))
+        size = _FIRST_BROOD
+        while self.spent < self.budget:
+            total = int(min(n_broods * int(min(size, largest)), self.budget - self.spent))
+            self.spent += total
+            yield [(total + index) // n_broods for index in range(n_broods)]
+            size = min(2 * size, LARGEST_BROOD)
 
-    def _limit_size(self) -> None:
-        """Few small expressions exist, so a short time spent on them alone covers most."""
-        young = self.age < self.youth
-        limit = _FIRST_SIZE + self.age // 2 if young else self.max_size
-        self.island.rules["max_size"] = min(limit, self.max_size)
+    def _breed(self, pool: ThreadPoolExecutor, threads: int, quotas: list[int]) -> bool:
+        """One generation. False if the time ran out."""
+        shares = iter(quotas)
+        tasks = [partial(self.pursuer.advance, self.stop)]
+        for island in self.islands:
+            tasks += island.tasks([next(shares) for _ in island.broods], self.stop)  # type: ignore[arg-type]
+        pending = iter(tasks)
+        workers = [pool.submit(_work_through, pending) for _ in range(min(threads, len(tasks)))]
+        try:
+            left = self.started + self.seconds - time.monotonic()
+            # The first generation is needed for there to be any law at all.
+            is_first = not len(self.leader.hall.filled)
+            self.stop[0] = bool(
+                wait(workers, None if is_first else min(max(left, 0), 1e6)).not_done
+            )
+        except KeyboardInterrupt:
+            self.stop[0] = 1
+            raise
+        finally:
+            for worker in workers:
+                worker.result()
+            for campaign in self.campaigns:
+                campaign.collect(sum(quotas))
+        return not self.stop[0] and time.monotonic() < self.started + self.seconds
 
-    def end_epoch(self) -> None:
-        """After the hall has taken the island's best."""
-        self.age += 1
-        self.idle_epochs += 1
-        self._limit_size()
-        if (best := self.island.archive.front[-1]) < self.record * _PROGRESS:
-            self.record, self.idle_epochs = best, 0
-        elif self.idle_epochs > _PATIENCE * self.max_size:
-            clear(self.island.archive)
-            self.island.seen[:] = 0
-            self._begin()
+    def _early_ending(self) -> Ending | None:
+        if self.pursuer.is_exact:
+            return "exact"
+        if any(one.is_exact and one.idle >= _IDLE_WHEN_EXACT for one in self.campaigns):
+            return "exact"
+        leader = self.leader
+        if not self.stops_early or not len(leader.hall.filled):
+            return None
+        agreeing, _ = leader.agreement(leader.hall.best)
+        agreed = any(agreeing >= needed and leader.idle >= idle for needed, idle in _AGREEMENTS)
+        return (
+            "agreement" if agreed and not (leader.is_outfitted or leader.leaves_a_pattern) else None
+        )
+
+    def _share_done(self) -> float:
+        """By the clock only if there is no other budget, since that wouldn't repeat."""
+        if self.budget < math.inf:
+            return self.spent / self.budget
+        return (time.monotonic() - self.started) / self.seconds
+
+    def _progress(self) -> Progress:
+        hall, seconds = self.leader.hall, time.monotonic() - self.started
+        done = min(1, max(self._share_done(), seconds / self.seconds))
+        raced = sum(island.raced for island in self.islands)
+        return Progress(raced, seconds, done, float(hall.models.loss[hall.best]), self._best)
+
+    def _best(self) -> Found | None:
+        if not len(self.leader.hall.filled):
+            return None
+        fitted = self.leader.fitted(self.leader.hall.best)
+        model = Finisher(self.leader).restored(fitted)
+        return Found(model, fitted.loss) if model else None
+
+
+def _work_through(tasks: Iterator[Callable[[], None]]) -> None:
+    for task in tasks:
+        task()

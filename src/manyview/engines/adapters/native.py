@@ -6,7 +6,7 @@ from manyview.native.options import Options
 
 __all__ = ["REVISION", "SUPPORT", "Options", "search", "start"]
 
-REVISION = 1
+REVISION = 2
 SUPPORT = Support(
     package="numba",
     version=None,

@@ -5,7 +5,7 @@
 REVISIONS = {
     "manyview.regression.lars.": 1,
     "manyview.regression.": 1,
-    "manyview.": 1,
+    "manyview.": 2,
     "": 1,
 }
 

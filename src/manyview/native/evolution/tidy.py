@@ -139,6 +139,8 @@ def _is_idle(program: Record, node: int, allowed: int) -> bool:
     kind, a, b = program.kind[node], program.kind[program.left[node]], program.kind[node - 1]
     if kind in (POW, LOG) and a in (EXP, POW) and allowed >> MUL & 1:
         return True
+    if kind in (SQUARE, SQRT) and a == POW and is_fitted(program.kind[node - 2]):
+        return True
     if kind in (MUL, POW):
         return NUMBER in (a, b)
     if kind == DIV:
@@ -201,4 +203,15 @@ def _has_merging_terms(program: Record, notes: Record, allowed: int) -> bool:
                 and (program.kind[one] == PARAMETER or not _has_parameter(program, other))
             ):
                 return True
+    return False
+
+
+@inline
+def has_inverse_spelling(program: Record, notes: Record, allowed: int) -> bool:
+    """After `is_tidy`. Like X/A or X - A where A occurs nowhere else, for X*A or X + A."""
+    for node in range(program.length):
+        kind, last = program.kind[node], program.kind[node - 1]
+        has_twin = (kind == DIV and allowed >> MUL & 1) or (kind == SUB and allowed >> ADD & 1)
+        if has_twin and is_fitted(last) and _owns(program, notes, node - 1, last):
+            return True
     return False

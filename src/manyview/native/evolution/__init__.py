@@ -1,0 +1,1 @@
+"""The compiled part of the search: breeding candidates, and trying them on the data."""

@@ -1,0 +1,143 @@
+"""Chooses among all that the search has found, on ever more rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from manyview.core.views import Floats, View
+from manyview.model.contract import Settings
+from manyview.model.model import Model
+from manyview.model.natural import in_natural_form
+from manyview.model.pattern import leaves_a_pattern
+from manyview.model.scores import training_loss
+from manyview.model.selection import Found, Selection, select
+from manyview.model.tidying import tidied
+from manyview.native.campaign import Campaign
+from manyview.native.caution import reliable
+from manyview.native.finishing import Contender, Finisher
+from manyview.native.options import Options
+from manyview.native.problem import EXACT_LOSS
+from manyview.native.refitting import Refitter
+from manyview.native.sampling import some_rows
+from manyview.native.snapping import snapped
+from manyview.native.steepening import with_exponentials
+
+_ROWS_FOR_CONTENDERS = 20_000
+_ROWS_FOR_FORMS = 500
+_FRONT_ON_ALL_ROWS = 4  # on either side of the chosen law, when rows are many
+# What a law that takes an input for a pure number must gain, to be worth its tie to the units.
+_DECISIVE_LOSS, _DECISIVE_NATS = 0.5, 10.0
+_UNCONFIRMED_NATS = 15.0
+
+
+class Judge:
+    def __init__(
+        self,
+        views: Sequence[View],
+        settings: Settings,
+        options: Options,
+        base_powers: Floats | None,
+    ) -> None:
+        self.views, self.settings, self.options = views, settings, options
+        self.base_powers = base_powers
+        self.sample = some_rows(views, _ROWS_FOR_CONTENDERS)
+        self.refitter = Refitter(self.sample, settings, options)
+        self.agreement: dict[str, tuple[int, int]] = {}  # by expression
+
+    def verdict(self, campaigns: Sequence[Campaign], pursued: Sequence[Model]) -> Selection:
+        """The first campaign leads, and the others' laws must earn their place beside it."""
+        leader, *others = campaigns
+        contenders = Finisher(leader).contenders()
+        found = self._refined([*contenders, *self._steepened(contenders)])
+        best = min(found, key=self.refitter.merit, default=None)
+        bar = math.inf if self.base_powers is not None or not best else best.loss * _DECISIVE_LOSS
+        challengers = [one for other in others for one in Finisher(other).contenders(bar)]
+        challengers += [Contender(model, True, (0, 0)) for model in pursued]
+        found += [one for one in self._refined(challengers) if self._may_join(one, best)]
+        found = [self._presented(one) for one in _without_padding(found)]
+        if self.options.cautious and not self.options.seeks_law:
+            found = reliable(found, self.sample, self.settings.aggregation or "worst")
+        selection = self._select(found)
+        if selection.chosen and self._is_a_mere_approximation(selection.chosen):
+            selection = self._select([self._doubted(one) for one in found])
+        if selection.chosen and sum(map(len, self.sample)) < sum(map(len, self.views)):
+            return self._on_all_rows(selection, selection.chosen)
+        return selection
+
+    def _select(self, found: Sequence[Found]) -> Selection:
+        finite = [one for one in found if one.loss < math.inf]
+        return select(finite, self.sample, self.options.select, self.options.top)
+
+    def _is_a_mere_approximation(self, found: Found) -> bool:
+        is_in_doubt = self.options.select == "tempered" and found.loss >= EXACT_LOSS
+        return is_in_doubt and leaves_a_pattern(found.model, self.sample)
+
+    def _doubted(self, found: Found) -> Found:
+        """Countless long formulas come about as close, so one search's pick is just luck."""
+        is_confirmed = self.agreement[found.model.expression][0] > 1
+        return found if is_confirmed else replace(found, cost=(found.cost or 0) + _UNCONFIRMED_NATS)
+
+    def _refined(self, contenders: Sequence[Contender]) -> list[Found]:
+        refined = []
+        for contender in contenders:
+            if found := self.refitter.refit(contender.model):
+                if contender.is_shortlisted and self.options.seeks_law:
+                    found = snapped(found, self.refitter, self.base_powers)
+                self.agreement.setdefault(found.model.expression, contender.agreement)
+                refined.append(found)
+        return refined
+
+    def _steepened(self, contenders: Sequence[Contender]) -> Iterator[Contender]:
+        if self.options.seeks_law and {"exp", "mul", "div"} <= set(self.settings.operators):
+            for one in contenders:
+                for model in with_exponentials(one.model, self.sample):
+                    yield replace(one, model=model)
+
+    def _may_join(self, one: Found, best: Found | None) -> bool:
+        if not best or self.base_powers is not None or one.loss < EXACT_LOSS:
+            return True
+        gain = self.refitter.merit(best) - self.refitter.merit(one)
+        return one.loss < best.loss * _DECISIVE_LOSS and gain > _DECISIVE_NATS
+
+    def _presented(self, found: Found) -> Found:
+        """As it will be printed, with the loss that the independent evaluator gives that."""
+        model, settings = found.model, self.settings
+        if self.options.seeks_law:
+            few_rows = some_rows(self.sample, _ROWS_FOR_FORMS)
+            model = in_natural_form(model, few_rows, settings.operators, settings.max_size)
+            model = _within_the_parameter_cap(model, settings.max_params)
+        else:
+            model = tidied(model, settings.operators)
+        self.agreement.setdefault(model.expression, self.agreement[found.model.expression])
+        loss = training_loss(model, self.sample, settings.aggregation or "worst", reduced=True)
+        # Rounding decides among exact laws, so they tie and the smallest wins.
+        return replace(found, model=model, loss=max(loss, 1e-26))
+
+    def _on_all_rows(self, selection: Selection, chosen: Found) -> Selection:
+        place = selection.front.index(chosen)
+        front = selection.front[max(place - _FRONT_ON_ALL_ROWS, 0) : place + _FRONT_ON_ALL_ROWS + 1]
+        top = selection.top if not self.options.seeks_law else []
+        finalists = {one.model.expression: one for one in [*front, *selection.rivals, *top]}
+        refitter = Refitter(self.views, self.settings, self.options)
+        refitted = [found for one in finalists.values() if (found := refitter.refit(one.model))]
+        return select(refitted, self.views, self.options.select, self.options.top)
+
+
+def _without_padding(found: Sequence[Found]) -> Sequence[Found]:
+    """Beside an exact law, others that fit as well could only fit the rounding."""
+    exact = [one for one in found if one.loss < EXACT_LOSS and one.cost is not None]
+    if not exact:
+        return found
+    shortest = min(exact, key=lambda one: one.cost or 0)
+    return [one for one in found if one is shortest or one.loss >= EXACT_LOSS]
+
+
+def _within_the_parameter_cap(model: Model, max_params: int) -> Model:
+    """The values of a single view were all searched as parameters. The last become constants."""
+    if len(model.parameters) > 1:
+        return model
+    (view,) = model.parameters
+    values = model.values(view)
+    own = (model.parameter_names + model.constant_names)[:max_params]
+    shared = {name: value for name, value in values.items() if name not in own}
+    return Model.lettered(model.tree, shared, {name: [values[name]] for name in own}, [view])
