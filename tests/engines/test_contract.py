@@ -21,7 +21,8 @@ ENOUGH = {
     "eggp": {"generations": 25, "population_size": 100, "optimizer_repeats": 3},
     "physo": {"epochs": 2, "batch_size": 60},
     "native": {"candidates": 20_000},
-    "pysr": {"iterations": 30, "populations": 15},
+    # With the paper's 3 optimiser steps, PySR settles on nearly straight lines.
+    "pysr": {"iterations": 30, "populations": 15, "optimizer_iterations": 30},
 }
 LITTLE = ENOUGH | {
     "eggp": {"generations": 10, "population_size": 40},
