@@ -105,3 +105,7 @@ def test_sympy_agrees_on_every_operator():
     values = {"A": 1.5, "B": -2.0, "K1": 0.7, "X1": 0.4, "X2": 3.0}
     symbolic = to_sympy(tree).subs({sympy.Symbol(k, real=True): v for k, v in values.items()})
     assert float(symbolic) == pytest.approx(evaluate(tree, values), rel=1e-12)
+
+
+def test_a_number_before_a_fraction_is_no_mixed_number():
+    assert to_latex(parse("B*(2*(A/X))")) == r"B \cdot 2 \cdot \frac{A}{X}"

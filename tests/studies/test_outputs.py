@@ -37,7 +37,7 @@ def test_table2_follows_the_setting(make_results, by, expression):
     table = TABLES["table2"](make_results(MIXED, best_model_by=by))
     rows = list(csv.DictReader(io.StringIO(to_csv(table))))
     assert [row["expression"] for row in rows] == [expression, ""]
-    assert "no finite model" in to_markdown(table)
+    assert "no finite score" in to_markdown(table)
 
 
 def test_table1_averages_the_runs_that_didnt_fail(make_results):

@@ -69,7 +69,9 @@ class _Printer:
             case Call("mul", (left, right)):
                 first = self.terms(left) if _is(left, "mul") else [self.show(left, PRODUCT)]
                 factor = self.after_sign(right, PRODUCT)
-                return [*first, (r"\cdot " if factor[0].isdigit() else r"\,") + factor]
+                # Or else 2*(A/X) would read as a mixed number.
+                is_mixed = first[-1][-1].isdigit() and factor.startswith(r"\frac")
+                return [*first, (r"\cdot " if factor[0].isdigit() or is_mixed else r"\,") + factor]
         return [self.whole(node)]
 
     def show(self, node: Node, least: int = SUM) -> str:

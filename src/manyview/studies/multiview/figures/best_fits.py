@@ -80,7 +80,7 @@ def best_fits(results: Results, dataset: str) -> Figure:
 
 def _explain_gap(axes: Axes, usual_cause: str) -> None:
     axes.set_axis_off()
-    lines = ["No finite model", *textwrap.wrap(usual_cause, 45, max_lines=4)]
+    lines = ["No model with a finite score", *textwrap.wrap(usual_cause, 45, max_lines=4)]
     axes.text(0.5, 0.6, plain("\n".join(lines)), ha="center", va="center", color=GREY)
 
 

@@ -64,7 +64,7 @@ def best_expressions(results: Results) -> Table:
                 row += [
                     Cell(
                         None,
-                        "no finite model" if len(results.runs(engine, dataset)) else "not run yet",
+                        "no finite score" if len(results.runs(engine, dataset)) else "not run yet",
                     ),
                     EMPTY,
                     EMPTY,
