@@ -25,7 +25,6 @@ REAL = {
     "isotherms.csv": Columns("view", ["pressure"]),
     "metabolic_rate.csv": Columns(x=["BodySize"]),
     "sinapis.csv": Columns("Herbicide"),
-    "sparc": Columns(x=["1"], y="2", sigma="3"),  # Rad, Vobs and errV
 }
 
 
@@ -37,6 +36,11 @@ def datasets() -> Iterator[tuple[str, Sequence[View]]]:
     real = Path(os.environ["MANYVIEW_DATA_MIRROR"], "real")
     for name, columns in REAL.items():
         yield Path(name).stem, read_dataset([real / name], columns).views
+    galaxies = {path.stem: np.loadtxt(path) for path in sorted(real.glob("sparc/*.dat"))}
+    yield (
+        "sparc",
+        [View(name, rows[:, :1], rows[:, 1], rows[:, 2]) for name, rows in galaxies.items()],
+    )
     wide = pd.read_csv(real / "vinclozolin_wide.csv", index_col=0)
     runs = {str(name): run.dropna() for name, run in wide.items()}
     yield (

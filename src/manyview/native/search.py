@@ -27,7 +27,7 @@ from manyview.native.sampling import in_own_order
 __all__ = ["Progress", "Result", "load_entries", "search"]
 
 _FEWEST_GENERATIONS = 24
-_FIRST_BROOD = 16  # candidates; it doubles with each generation
+_FIRST_BROOD = 16.0  # candidates
 _POOLED_FROM = 0.8  # the share of the budget after which islands go on from the best of all
 _IDLE_WHEN_EXACT = 6_000  # candidates that may still shorten an exact law
 # So many independent searches must have found the best law, and so many candidates no better.
@@ -128,7 +128,7 @@ class _Run:
             total = int(min(n_broods * int(min(size, largest)), self.budget - self.spent))
             self.spent += total
             yield [(total + index) // n_broods for index in range(n_broods)]
-            size = min(2 * size, LARGEST_BROOD)
+            size = min(self.leader.problem.tactics.brood_growth * size, LARGEST_BROOD)
 
     def _breed(self, pool: ThreadPoolExecutor, threads: int, quotas: list[int]) -> bool:
         """One generation. False if the time ran out."""

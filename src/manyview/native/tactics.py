@@ -6,14 +6,14 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Tactics:
     # Compiled code reads these, through its rules.
-    starts: int = 3  # random ones, for fresh values
-    race_steps: int = 12
+    starts: int = 2  # random ones, for fresh values
+    race_steps: int = 6
     race_margin: float = 0.75  # a fit to the race's own rows flatters, so it must win clearly
     entry_margin: float = 1 - 1e-4  # the share of a holder's loss that a newcomer may have
     restart_chance: float = 0.04  # of ignoring the parent's values
     root_chance: float = 0.0  # of adding to the whole expression, and not to any of its nodes
-    extension_chance: float = 0.0  # of a change from `variation._EXTENSIONS`
-    motif_chance: float = 0.0  # of a change by `variation._use_motif`
+    extension_chance: float = 0.2  # of a change from `variation._EXTENSIONS`
+    motif_chance: float = 0.1  # of a change by `variation._use_motif`
     variants: int = 1  # cells for each size, count of values and shape
     hope: float = 1.0  # a race goes on while it may get within this factor of its bar
     role_chance: float = 0.0  # of recasting a value
@@ -26,6 +26,7 @@ class Tactics:
     patience: float = 300  # candidates without progress, for each node of the size cap
     youth: int = 2000  # candidates that go to small sizes alone
     first_size: int = 6
+    brood_growth: float = 1.01  # a generation; small broods learn sooner, large ones suit threads
     frugal_share: float = 0.0  # of broods, which try only what costs little more than the best
     frugal_slack: float = 4.0  # nats
 
@@ -40,7 +41,6 @@ FOR_LAW = Tactics(
     motif_chance=0.2,
     variants=2,
     frugal_share=0.5,
-    lag=5.0,
     hope=1e4,
     starts=8,
     restart_chance=0.1,
@@ -50,4 +50,5 @@ FOR_LAW = Tactics(
     patience=600,
     youth=4000,
     first_size=9,
+    brood_growth=2.0,
 )
