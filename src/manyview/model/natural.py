@@ -267,7 +267,8 @@ class _Rewriter:
         is_sum = is_call(node, "add", "sub")
         if is_sum:
             terms = [(sign * self._take_sign(term), term) for sign, term in terms_of(node)]
-            return total(terms) if any(sign > 0 for sign, _ in terms) else self._restored(node)
+            may_turn = place == "exp" or any(sign > 0 for sign, _ in terms)
+            return total(terms) if may_turn else self._restored(node)
         if is_call(node, "pow"):
             return self._with_positive_power(node)
         if not is_call(node, "mul", "div", "neg") or place in (

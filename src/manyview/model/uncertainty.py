@@ -45,7 +45,8 @@ def standard_errors(
 
     # The sandwich formula, which holds although the views' noise levels differ.
     reduced = np.concatenate([block.reduced for block in blocks])
-    inverse, loose = _inverse_gram(reduced, np.concatenate([block.shared for block in blocks]))
+    _, root, loose = _factorise(reduced, np.concatenate([block.shared for block in blocks]))
+    inverse = root.T @ root
     spread = sum(np.nan_to_num(one.variance) * one.reduced.T @ one.reduced for one in blocks)
     shared = inverse @ spread @ inverse
 
@@ -63,22 +64,24 @@ class _Block:
 
     def __init__(self, jacobian: Floats, n_params: int, variance: float) -> None:
         own, self.shared, self.variance = jacobian[:, :n_params], jacobian[:, n_params:], variance
-        self.inverse, self.loose = _inverse_gram(own, own)
+        basis, root, self.loose = _factorise(own, own)
+        self.inverse = root.T @ root
         # How the parameters make up for a change in the constants, and what they can't.
-        self.follow = self.inverse @ (own.T @ self.shared)
-        self.reduced = self.shared - own @ self.follow
+        # Through the inverse, a nearly singular view would lose all digits here.
+        explained = basis.T @ self.shared
+        self.follow, self.reduced = root.T @ explained, self.shared - basis @ explained
 
 
-def _inverse_gram(jacobian: Floats, unreduced: Floats) -> tuple[Floats, Any]:
-    """The pseudo-inverse of JᵀJ, and which columns the data leave undetermined."""
+def _factorise(jacobian: Floats, unreduced: Floats) -> tuple[Floats, Floats, Any]:
+    """A basis of J's columns, an R for which RᵀR inverts JᵀJ, and the undetermined columns."""
     n_columns = jacobian.shape[1]
     lengths = np.linalg.norm(unreduced, axis=0)
     lengths[lengths == 0] = 1
     padded = np.concatenate([np.nan_to_num(jacobian / lengths), np.zeros((n_columns, n_columns))])
-    _, sizes, directions = np.linalg.svd(padded, full_matrices=False)
+    basis, sizes, directions = np.linalg.svd(padded, full_matrices=False)
     firm = sizes > _SINGULAR
     root = directions[firm] / sizes[firm, None] / lengths
-    return root.T @ root, np.any(np.abs(directions[~firm]) > 1e-3, axis=0)
+    return basis[: len(jacobian), firm], root, np.any(np.abs(directions[~firm]) > 1e-3, axis=0)
 
 
 def _errors(names: Sequence[str], covariance: Floats, loose: Any) -> dict[str, float]:

@@ -8,7 +8,6 @@ from manyview.core.views import Floats, View
 from manyview.model.contract import Settings
 from manyview.model.model import Model
 from manyview.model.natural import in_natural_form
-from manyview.model.pattern import leaves_a_pattern
 from manyview.model.scores import training_loss
 from manyview.model.selection import Found, Selection, select
 from manyview.model.tidying import tidied
@@ -57,9 +56,7 @@ class Judge:
         found = [self._presented(one) for one in _without_padding(found)]
         if self.options.cautious and not self.options.seeks_law:
             found = reliable(found, self.sample, self.settings.aggregation or "worst")
-        selection = self._select(found)
-        if selection.chosen and self._is_a_mere_approximation(selection.chosen):
-            selection = self._select([self._doubted(one) for one in found])
+        selection = self._select(self._doubted(found) if self.options.seeks_law else found)
         if selection.chosen and sum(map(len, self.sample)) < sum(map(len, self.views)):
             return self._on_all_rows(selection, selection.chosen)
         return selection
@@ -68,14 +65,21 @@ class Judge:
         finite = [one for one in found if one.loss < math.inf]
         return select(finite, self.sample, self.options.select, self.options.top)
 
-    def _is_a_mere_approximation(self, found: Found) -> bool:
-        is_in_doubt = self.options.select == "tempered" and found.loss >= EXACT_LOSS
-        return is_in_doubt and leaves_a_pattern(found.model, self.sample)
+    def _doubted(self, found: list[Found]) -> list[Found]:
+        """Charges a law that only one search found, if it is longer than the best that several did.
 
-    def _doubted(self, found: Found) -> Found:
-        """Countless long formulas come about as close, so one search's pick is just luck."""
-        is_confirmed = self.agreement[found.model.expression][0] > 1
-        return found if is_confirmed else replace(found, cost=(found.cost or 0) + _UNCONFIRMED_NATS)
+        Countless long formulas come about as close, so one search's pick among them is just luck.
+        """
+        confirmed = [one for one in found if self.agreement[one.model.expression][0] > 1]
+        if not confirmed:
+            return found
+        enough = min(confirmed, key=self.refitter.merit).cost or 0
+        return [
+            replace(one, cost=one.cost + _UNCONFIRMED_NATS)
+            if one.cost and one.cost > enough and one not in confirmed
+            else one
+            for one in found
+        ]
 
     def _refined(self, contenders: Sequence[Contender]) -> list[Found]:
         refined = []

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from manyview.core.views import View
+from manyview.model.model import Model
+from manyview.model.parser import parse
+from manyview.model.uncertainty import standard_errors
+
+
+@pytest.mark.parametrize("nearness", [1e-3, 1e-8, 1e-11])
+def test_a_nearly_singular_view_leaves_a_constants_error_right(nearness):
+    """Whatever the nearness, A and B span a line, so K1 has the error of a parabola's curvature."""
+    x = np.linspace(0, 2, 20)
+    views = [View("v", x[:, None], x, np.ones(20))]
+    law = parse(f"A + B*(1 + {nearness}*X) + K1*square(X)")
+    errors = standard_errors(Model(law, {"K1": 1}, {"v": {"A": 1, "B": 1}}), views)
+    design = np.vander(x, 3)
+    assert errors.constants["K1"] == pytest.approx(
+        np.linalg.inv(design.T @ design)[0, 0] ** 0.5, 1e-3
+    )
