@@ -36,6 +36,8 @@ def strong_frequencies(views: Sequence[View]) -> Floats:
             is_peak = (power >= padded[:-2]) & (power > padded[2:])
             peaks = grid[np.argsort(-power * is_peak, kind="stable")[:_PEAKS]]
             found[row, column] = *peaks, (peaks[0] + peaks[1]) / 2, abs(peaks[0] - peaks[1]) / 2
+        # A slow wave that all views share may ride on fast ones that differ between them.
+        found[-1, column, _PEAKS:] = np.median(found[:-1, column, _PEAKS:], axis=0)
     return found
 
 

@@ -33,7 +33,7 @@ from manyview.kernel.tokens import (
     is_sum,
 )
 from manyview.native.evolution.rules import RULES
-from manyview.native.evolution.tidy import NOTES
+from manyview.native.evolution.tidy import NOTES, has_parameter
 
 CONSISTENT, BEYOND_REPAIR = -1, -2
 
@@ -73,15 +73,10 @@ def missing_value(
 
 
 @inline
-def _has_parameter(program: Record, node: int) -> bool:
-    return bool(program.symbols[node] & ((1 << program.n_params) - 1))
-
-
-@inline
 def _has_parameter_as_power(program: Record) -> bool:
     found = False
     for node in range(program.length):
-        found |= program.kind[node] == POW and _has_parameter(program, node - 1)
+        found |= program.kind[node] == POW and has_parameter(program, node - 1)
     return found
 
 
@@ -114,7 +109,7 @@ def _solve(
             if not _equate(table, b, _PURE, row, fixed):
                 return node - 1
             if kind == POW and not program.varies[node - 1]:
-                of_a = notes.value[node - 1] * (stretch if _has_parameter(program, node - 1) else 1)
+                of_a = notes.value[node - 1] * (stretch if has_parameter(program, node - 1) else 1)
             elif not _equate(table, a, _PURE, row, fixed):
                 return left
         for column in range(fixed + 1):

@@ -169,7 +169,7 @@ def _owns(program: Record, notes: Record, node: int, kind: int) -> bool:
 
 
 @inline
-def _has_parameter(program: Record, node: int) -> bool:
+def has_parameter(program: Record, node: int) -> bool:
     return bool(program.symbols[node] & ((1 << program.n_params) - 1))
 
 
@@ -178,7 +178,7 @@ def _is_one_number(program: Record, notes: Record, node: int) -> bool:
     """For a subtree without inputs: whether one parameter or constant could stand for it."""
     if _owns(program, notes, node, PARAMETER) or not program.symbols[node]:
         return True
-    return not _has_parameter(program, node) and _owns(program, notes, node, CONSTANT)
+    return not has_parameter(program, node) and _owns(program, notes, node, CONSTANT)
 
 
 @inner
@@ -200,7 +200,7 @@ def _has_merging_terms(program: Record, notes: Record, allowed: int) -> bool:
             if (
                 free
                 and fixed
-                and (program.kind[one] == PARAMETER or not _has_parameter(program, other))
+                and (program.kind[one] == PARAMETER or not has_parameter(program, other))
             ):
                 return True
     return False
