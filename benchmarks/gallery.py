@@ -37,7 +37,7 @@ with house_style():
     for row, name in enumerate(DATASETS):
         split, definition = split_views(published(name), name, 0, 0.8), definitions[name]
         requests = {
-            "manyview fit": Request(candidates=300_000),
+            "manyview fit": Request(),
             f"the paper's ({papers_best.engine[name]})": Request(
                 formula=papers_best.expression[name], aggregation="worst"
             ),

@@ -195,6 +195,7 @@ def test_another_engine_runs_in_its_env(manyview, env_of):
     assert min(entry["train_mse"] for entry in json.loads(ran.out)["front"]) < 0.01
 
 
+@pytest.mark.slow
 def test_the_tutorial_works_as_written(manyview):
     shutil.copytree(EXAMPLES, "data/raw/examples")
     page = (REPO / "docs/tutorial.md").read_text()

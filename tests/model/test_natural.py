@@ -6,7 +6,7 @@ from manyview.core.views import View
 from manyview.model.evaluate import evaluate
 from manyview.model.model import Model
 from manyview.model.natural import in_natural_form
-from manyview.model.operators import OPERATORS
+from manyview.model.operators import TABLE
 from manyview.model.parser import parse
 from manyview.model.tree import walk
 from support import trees
@@ -36,14 +36,14 @@ def model_of(tree, **first_view):
 )
 def test_values_become_heights_places_widths_and_rates(found, values, natural, meant):
     model = model_of(parse(found), **dict(zip("ABC", values, strict=False)))
-    rewritten = in_natural_form(model, VIEWS, OPERATORS, 30)
+    rewritten = in_natural_form(model, VIEWS, TABLE, 30)
     assert rewritten.expression == natural
     assert [*rewritten.parameters["u"].values()] == pytest.approx(meant)
 
 
 def test_the_cap_and_the_operators_are_kept():
     model = model_of(parse("A/exp(X/B)"), A=3, B=2)
-    assert in_natural_form(model, VIEWS, OPERATORS, model.size).size == model.size
+    assert in_natural_form(model, VIEWS, TABLE, model.size).size == model.size
     assert in_natural_form(model, VIEWS, ["div", "exp"], 30) == model
 
 
@@ -53,7 +53,7 @@ def test_curves_stay_the_same_beyond_the_rows_that_were_compared(tree):
     model, elsewhere = model_of(tree, A=1.7, B=-0.6), np.array([0.7, 2.2, 3.9])
     values = model.stacked_values(VIEWS)
     assume(all(np.all(np.abs(evaluate(node, values)) < 1e4) for node in walk(model.tree)))
-    rewritten = in_natural_form(model, VIEWS, OPERATORS, 40)
+    rewritten = in_natural_form(model, VIEWS, TABLE, 40)
     assert (rewritten.n_params, rewritten.n_constants) == (model.n_params, model.n_constants)
     for view in "uv":
         expected = model.predict(elsewhere, view)

@@ -81,6 +81,7 @@ def test_a_high_frequency(manyview):
     np.testing.assert_allclose(model.predict(x), x * np.sin(50 * x), atol=1e-6)
 
 
+@pytest.mark.slow
 def test_an_input_far_from_zero_is_printed_with_enough_digits(manyview):
     shown = manyview("fit", CASES / "unix_times.csv").out
     law = re.search(r"^y = (.*)", shown, re.MULTILINE)[1]
@@ -96,6 +97,7 @@ def test_an_input_far_from_zero_is_printed_with_enough_digits(manyview):
         np.testing.assert_allclose(curve, rows.y, atol=0.01 * rows.y.max())
 
 
+@pytest.mark.slow
 def test_a_sum_of_terms_in_three_inputs(manyview):
     model, printed = fitted(manyview, CASES / "energy_switch.csv")
     m, z, v = X = np.random.default_rng(0).uniform(1, 20, (3, 30))
@@ -128,6 +130,7 @@ def test_with_units_the_law_is_consistent_and_its_values_have_theirs(manyview):
     assert "Still without: time (h)" not in shown
 
 
+@pytest.mark.slow
 def test_many_rows_give_the_law_of_few():
     x = np.random.default_rng(0).uniform(0, 10, 30_000)
     model = law_of(simulate(lambda x, a, b: a * x / (b + x), x, [[2, 1], [3, 4]])).chosen.model
@@ -150,6 +153,7 @@ def test_rivals_are_other_laws_within_a_few_nats(manyview):
         assert 0 <= rival["tempered"] < 4.6
 
 
+@pytest.mark.slow
 def test_the_readmes_example(manyview):
     shutil.copytree(EXAMPLES, "data/raw/examples")
     page = (REPO / "README.md").read_text()
@@ -176,6 +180,7 @@ def test_compiled_code_charges_what_numpy_does_and_in_any_units(law):
         assert cost(rescaled, frame.views) == pytest.approx(found.cost, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_steep_exponential_over_a_narrow_range():
     law = lambda x, a, b: a / (1 + np.exp((x - b) / 0.5))  # noqa: E731
     views = simulate(law, np.linspace(95, 105, 40), [[1, 99], [2, 100], [3, 101.5]], 0.003)

@@ -181,7 +181,8 @@ def test_an_early_end_keeps_the_best_so_far(ending):
         if ending == "interrupt" and len(seen) == 2:
             threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT)).start()
 
-    result = find(THEOPH, None, on_progress=watch, time_limit=1 if ending == "time" else 600)
+    limit = 1 if ending == "time" else 600
+    result = find(THEOPH, None, on_progress=watch, time_limit=limit, cautious=False)
     assert result.ended_by == ending
     assert result.chosen.loss <= seen[-1][0] * 1.01
     assert seen[-1][0] == seen[-1][1]

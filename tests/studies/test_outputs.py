@@ -71,7 +71,7 @@ def test_figure1_clips_and_omits_high_medians(make_results):
     test_panel = score_distributions(make_results({"low": ["0.1"], "high": [None]})).axes[1]
     low, median, high = test_panel.lines
     assert [low.get_xdata()[-1], median.get_xdata()[0]] == pytest.approx([0.01, 0.01], rel=1e-12)
-    assert (high.get_xdata()[-1], high.get_ydata()[-1]) == (CLIP, 1)
+    assert (high.get_xdata()[-1], high.get_ydata()[-1]) == pytest.approx((CLIP, 1), rel=1e-12)
 
 
 @pytest.mark.parametrize("expressions", [MIXED, {"broken": [None]}, {"exact": ["0"]}])

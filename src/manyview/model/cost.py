@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from manyview.core.views import Floats, View
-from manyview.model.algebra import is_call
+from manyview.model.algebra import ONE, is_call
 from manyview.model.criteria import symbols_length
 from manyview.model.derivatives import linearise
 from manyview.model.model import Model
@@ -28,7 +28,7 @@ def cost(model: Model, views: Sequence[View]) -> float:
     powers = [one for one in nodes if isinstance(one, Call) and one.operator == "pow"]
     exponents = np.array([_magnitude(one.operands[1], model) for one in powers])
     return float(
-        symbols_length(nodes)
+        symbols_length([ONE if isinstance(one, Number) else one for one in nodes])
         + NATS_A_NEST * nests
         + NATS_A_SYMBOL * (model.n_params + model.n_constants)
         + np.log(np.clip(literals, 1, DEAREST_LITERAL)).sum()

@@ -45,7 +45,6 @@ def in_natural_form(
     model: Model, views: Sequence[View], operators: Collection[str], max_size: int
 ) -> Model:
     """A step is left out if it needs another operator, or more nodes than the cap allows."""
-    allowed = {*operators, *(["neg"] if "sub" in operators else [])}
     curve = evaluate(model.tree, model.stacked_values(views))
     for step in _Rewriter.STEPS:
         try:
@@ -54,7 +53,7 @@ def in_natural_form(
         except UserError:  # a value overflowed
             continue
         used = {node.operator for node in walk(other.tree) if isinstance(node, Call)}
-        if other != model and other.size <= max_size and used <= allowed:
+        if other != model and other.size <= max_size and used <= set(operators):
             change = np.abs(evaluate(other.tree, other.stacked_values(views)) - curve)
             if np.all(change <= _SAME_CURVE * np.abs(curve).max()):
                 model = other

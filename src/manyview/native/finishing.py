@@ -20,6 +20,7 @@ from manyview.native.campaign import Campaign, Fitted
 from manyview.native.evolution.dimensions import CONSISTENT, missing_value, new_table
 from manyview.native.evolution.tidy import NOTES, fingerprint, is_tidy
 from manyview.native.problem import EXACT_LOSS
+from manyview.native.steepening import with_exponentials
 
 _FINE = 1e-9
 _POLISH_STEPS, _PRUNING_STEPS = 60, 8
@@ -51,14 +52,21 @@ class Finisher:
             fitted, is_shortlisted = self.campaign.fitted(cell), rank < _SHORTLIST
             if is_shortlisted or not seeks_law:
                 fitted = self._polished(self._pruned(fitted))
-            if model := self.restored(fitted):
-                found.append(Contender(model, is_shortlisted, self.campaign.agreement(cell)))
+            model, agreement = self.campaign.model(fitted), self.campaign.agreement(cell)
+            for variant in filter(None, map(self.restored, [model, *self._steepened(model)])):
+                found.append(Contender(variant, is_shortlisted, agreement))
         return found
 
-    def restored(self, fitted: Fitted) -> Model | None:
+    def _steepened(self, model: Model) -> Iterator[Model]:
+        """In the frame, since a steep power may overflow in the data's own units."""
+        problem = self.problem
+        if problem.frame.is_free and {"exp", "div"} <= set(problem.settings.operators):
+            yield from with_exponentials(model, problem.views)
+
+    def restored(self, model: Model) -> Model | None:
         """None if its values can't be held in the data's own units."""
         try:
-            return self.problem.frame.restore(self.campaign.model(fitted))
+            return self.problem.frame.restore(model)
         except UserError:
             return None
 

@@ -1,7 +1,7 @@
 """Chooses among all that the search has found, on ever more rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from manyview.core.views import Floats, View
@@ -19,7 +19,6 @@ from manyview.native.problem import EXACT_LOSS
 from manyview.native.refitting import Refitter
 from manyview.native.sampling import some_rows
 from manyview.native.snapping import snapped
-from manyview.native.steepening import with_exponentials
 
 _ROWS_FOR_CONTENDERS = 20_000
 _ROWS_FOR_FORMS = 500
@@ -46,8 +45,7 @@ class Judge:
     def verdict(self, campaigns: Sequence[Campaign], pursued: Sequence[Model]) -> Selection:
         """The first campaign leads, and the others' laws must earn their place beside it."""
         leader, *others = campaigns
-        contenders = Finisher(leader).contenders()
-        found = self._refined([*contenders, *self._steepened(contenders)])
+        found = self._refined(Finisher(leader).contenders())
         best = min(found, key=self.refitter.merit, default=None)
         bar = math.inf if self.base_powers is not None or not best else best.loss * _DECISIVE_LOSS
         challengers = [one for other in others for one in Finisher(other).contenders(bar)]
@@ -91,12 +89,6 @@ class Judge:
                 refined.append(found)
         return refined
 
-    def _steepened(self, contenders: Sequence[Contender]) -> Iterator[Contender]:
-        if self.options.seeks_law and {"exp", "mul", "div"} <= set(self.settings.operators):
-            for one in contenders:
-                for model in with_exponentials(one.model, self.sample):
-                    yield replace(one, model=model)
-
     def _may_join(self, one: Found, best: Found | None) -> bool:
         if not best or self.base_powers is not None or one.loss < EXACT_LOSS:
             return True
@@ -106,12 +98,13 @@ class Judge:
     def _presented(self, found: Found) -> Found:
         """As it will be printed, with the loss that the independent evaluator gives that."""
         model, settings = found.model, self.settings
+        operators, few_rows = settings.operators, some_rows(self.sample, _ROWS_FOR_FORMS)
         if self.options.seeks_law:
-            few_rows = some_rows(self.sample, _ROWS_FOR_FORMS)
-            model = in_natural_form(model, few_rows, settings.operators, settings.max_size)
+            signed = [*operators, *(["neg"] if "sub" in operators else [])]
+            model = in_natural_form(model, few_rows, signed, settings.max_size)
             model = _within_the_parameter_cap(model, settings.max_params)
-        else:
-            model = tidied(model, settings.operators)
+        else:  # where its size is a result, which mustn't grow
+            model = in_natural_form(tidied(model, operators), few_rows, operators, model.size)
         self.agreement.setdefault(model.expression, self.agreement[found.model.expression])
         loss = training_loss(model, self.sample, settings.aggregation or "worst", reduced=True)
         # Rounding decides among exact laws, so they tie and the smallest wins.

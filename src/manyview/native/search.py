@@ -185,7 +185,7 @@ class _Run:
         if not len(self.leader.hall.filled):
             return None
         fitted = self.leader.fitted(self.leader.hall.best)
-        model = Finisher(self.leader).restored(fitted)
+        model = Finisher(self.leader).restored(self.leader.model(fitted))
         return Found(model, fitted.loss) if model else None
 
 
