@@ -49,8 +49,8 @@ _LEAF_INPUT, _LEAF_REPEAT, _LEAF_ONE = 0.3, 0.5, 0.55
 _WITH_LEAF, _WITH_TREE = 0.6, 0.85
 # How a value is recast: or else another stands in for it.
 _RECAST_ROLE, _RECAST_APART = 0.6, 0.75
-# A motif is a + X, f(a/X), or else f(a*X).
-_MOTIF_SHIFT, _MOTIF_INVERSE = 0.2, 0.4
+# A motif is a + X, b + square(a + X), f(a/X), or else f(a*X).
+_MOTIF_SHIFT, _MOTIF_DISTANCE, _MOTIF_INVERSE = 0.2, 0.28, 0.46
 # What a motif does to a subtree: it replaces, multiplies or divides it, or else is added to it.
 _MOTIF_REPLACES, _MOTIF_MULTIPLIES, _MOTIF_SCALES = 0.5, 0.75, 0.85
 
@@ -254,6 +254,12 @@ def _push_motif(draft: Record, rules: Record) -> None:
     _push_fresh(draft, toss(rules), math.nan)
     _push(draft, an_input)
     if chance < _MOTIF_SHIFT:
+        _push(draft, ADD)
+        return
+    if chance < _MOTIF_DISTANCE:
+        _push(draft, ADD)
+        _push(draft, SQUARE)
+        _push_fresh(draft, toss(rules), math.nan)
         _push(draft, ADD)
         return
     _push(draft, DIV if chance < _MOTIF_INVERSE else MUL)
