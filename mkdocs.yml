@@ -16,6 +16,7 @@ nav:
   - How-to:
       - install.md
       - tasks.md
+      - dose_response.md
       - workflow.md
       - cluster.md
       - upgrading.md
@@ -29,6 +30,7 @@ nav:
       - glossary.md
   - Explanation:
       - concepts.md
+      - formulas.md
       - native.md
       - method.md
       - regression.md

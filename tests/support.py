@@ -8,18 +8,22 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 import yaml
 from hypothesis import strategies as st
 
 from manyview.core.views import View
+from manyview.model.evaluate import evaluate
 from manyview.model.operators import TABLE
+from manyview.model.parser import parse
 from manyview.model.tree import Call, Number, Symbol
 from manyview.studies.loading import load_studies
 
 REPO = Path(__file__).parents[1]
 FAKE_ENGINE = str(REPO / "tests/engines/fakes/scripted.py")
 EXAMPLES = REPO / "data/raw/examples"
+CASES = REPO / "tests/cases"
 RELEASED = REPO / "tests/release/stored"
 
 
@@ -42,6 +46,14 @@ def exponential_views(sigma=False):
         x = np.linspace(0.1, 2.5, rows)
         views.append(View(name, x[:, None], a * np.exp(b * x), 0.05 + x / 10 if sigma else None))
     return views
+
+
+def simulated(formula, x, truths, noise=0.0, seed=0):
+    """X, y and views for the regressor, with a view for each mapping of true values."""
+    curves = [evaluate(parse(formula), {"x": x, "pi": np.pi, **truth}) for truth in truths]
+    y = np.random.default_rng(seed).normal(np.concatenate(curves), noise)
+    X = pd.DataFrame({"x": np.tile(x, len(truths))})
+    return X, y, np.repeat(range(len(truths)), len(x))
 
 
 def load_study(**overlay):

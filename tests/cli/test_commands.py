@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import json
 import re
@@ -16,7 +17,7 @@ import pytest
 from manyview import Model
 from manyview.cli.saving import FILES
 from manyview.plots import style
-from support import EXAMPLES, REPO
+from support import EXAMPLES, RELEASED, REPO
 
 QUICK = ("--candidates", 8000)
 PUROMYCIN = EXAMPLES / "puromycin.csv"
@@ -45,7 +46,15 @@ def test_fit_shows_the_front_the_law_and_its_parameters(manyview):
 
 def test_json_is_all_that_is_printed(manyview):
     printed = json.loads(manyview("fit", PUROMYCIN, *QUICK, "--json", "--out", "o").out)
-    assert printed.keys() == {"model", "front", "rivals", "search"}
+    assert printed.keys() == {
+        "model",
+        "front",
+        "rivals",
+        "search",
+        "intervals",
+        "goodness",
+        "warnings",
+    }
     assert printed["model"] == json.loads(Path("o/model.json").read_text())
     assert printed["model"] in [entry["model"] for entry in printed["front"]]
     assert {"size", "train_mse", "aic", "bic"} <= printed["front"][0].keys()
@@ -62,7 +71,7 @@ def test_json_is_all_that_is_printed(manyview):
     ],
 )
 def test_awkward_names_stay_text_in_every_export(manyview, x, y):
-    labels = ["01", "1", "NA", "=1+1", "_a$b$ \\"]
+    labels = ["01", "1", "NA", "=1+1", "[_a$b$<b> \\"]
     data = decays(["view", x, y], labels)
     shown = manyview("fit", data, "--formula", "A*exp(-X/B)", "--out", "o").out
     assert all(name in shown for name in (x, y, *labels))
@@ -71,9 +80,11 @@ def test_awkward_names_stay_text_in_every_export(manyview, x, y):
     assert set(table.view) == {"01", "1", "NA", "'=1+1", labels[-1]}
     exported = runpy.run_path("o/law.py")
     assert exported["law"]([0, 3], **exported["PARAMETERS"]["NA"]) == pytest.approx([4, 4 / np.e])
+    page = Path("o/report.html").read_text(encoding="utf-8")
+    assert all(name in html.unescape(page) for name in (x, y, *labels)) and "<b>" not in page
     if shutil.which("pdflatex"):
-        preamble = r"\documentclass{article}\usepackage{amsmath}"
-        document = preamble + r"\begin{document}\input{o/law}\end{document}"
+        preamble = r"\documentclass{article}\usepackage{amsmath,booktabs,longtable}"
+        document = preamble + r"\begin{document}\input{o/law}\input{o/values}\end{document}"
         subprocess.run(
             ["pdflatex", "-halt-on-error", document], check=True, input=b"", capture_output=True
         )
@@ -133,8 +144,17 @@ def test_entangled_parameters_are_pointed_out(manyview):
         in manyview("fit", PUROMYCIN, "--formula", "A*B*X").err
     )
     assert "told apart" not in manyview("fit", PUROMYCIN, *SATURATION).err
-    nearly_alike = manyview("fit", PUROMYCIN, "--formula", "A + B*(X + 50) + C*square(X + 50)").err
-    assert nearly_alike.count("told apart") == 1 and "A and B and C" in nearly_alike
+    # These are correlated beyond 0.999, and yet each is known to a fifth of its size.
+    parabola = manyview("fit", PUROMYCIN, "--formula", "A + B*(X + 50) + C*square(X + 50)").err
+    assert "told apart" not in parabola
+    x = np.linspace(1, 8, 8)
+    rows = [["line", t, 2 * t - 0.002 * t**2 + 0.1 * (-1) ** t] for t in x]
+    rows += [["bend", t, 9 * t / (2 + t) + 0.1 * (-1) ** t] for t in x]
+    vague = manyview(
+        "fit", write("d.csv", ["view", "S", "v"], rows), "--formula", "V*S/(Km + S)"
+    ).err
+    assert "V and Km can't be told apart in 1 of 2" in vague
+    assert "--fix Km=V" in vague and "--shared Km" in vague
 
 
 @pytest.mark.parametrize(
@@ -157,6 +177,20 @@ def test_entangled_parameters_are_pointed_out(manyview):
         (["--formula", "A*log(-X)"], "undefined on view"),
         (["--formula", "A*time"], "uses no input"),
         (["--formula", "X+" + "+".join("ABCDEFGHIJLM")], "too few for 12 parameters"),
+        (["--bound", "A=0:1"], "--bound doesn't apply to a search"),
+        (["--engine", "eggp", "--robust"], "--robust doesn't apply"),
+        (["--formula", "Vmax*X", "--shared", "Vmx"], "Did you mean 'Vmax'"),
+        (["--formula", "A*X", "--bound", "A=2:1"], "a lower and a higher"),
+        (["--formula", "A*X", "--bound", "A"], "NAME=LO:HI"),
+        (["--formula", "A*X", "--start", "A=one"], "finite number"),
+        (["--formula", "A*X", "--start", "A=3", "--bound", "A=0:1"], "outside its bounds"),
+        (["--formula", "A*X", "--start", "A=3", "--fix", "A=1"], "takes no --start"),
+        (["--formula", "A*X", "--fix", "A=3", "--fix", "A=1"], "twice"),
+        (["--errors", "relativ"], "Did you mean 'relative'"),
+        (["--level", "95"], "between 0 and 1"),
+        (["--sheet", "one"], "for .xlsx"),
+        (["--delimiter", "ab"], "one character"),
+        (["--header", "99"], "nothing in row 99"),
         (["--out", EXAMPLES / "orange.csv/results"], "is a file"),
     ],
 )
@@ -212,9 +246,58 @@ def test_a_forgotten_view_column_gets_a_hint(manyview):
     data = decays(["sample", "Zeit (min)", "y"], labels=(1, 2))
     assert "--view" in manyview("fit", data, "--formula", "A*X2").err
     assert "--view" not in manyview("fit", data, "--view", "sample", "--formula", "A*X").err
-    assert "mean 'Zeit (min)'" in manyview("fit", data, "--x", "Zeit", succeeds=False).err
+    assert "mean 'Zeit (min)'" in manyview("fit", data, "--x", "Zei", succeeds=False).err
+    assert "against Zeit (min)" in manyview("fit", data, "--x", "Zeit", "--formula", "A*Zeit").err
 
 
 def test_the_output_says_how_constants_were_fitted(manyview):
     assert "least squares over all rows" in manyview("fit", PUROMYCIN, *SATURATION).out
     assert "for the worst" in manyview("fit", PUROMYCIN, *SATURATION, "--aggregation", "worst").out
+
+
+def test_append_keeps_rows_order_and_columns(manyview):
+    manyview("fit", PUROMYCIN, *SATURATION, "--out", "o")
+    rows = [["007", "untreated", "0.50"], ["-1e-3", "treated", ""], ["=A1", "treated", "1e-1"]]
+    write("ask.csv", ["id", "view", "concentration"], rows)
+    ran = manyview("predict", "o", "ask.csv", "--append", "--interval", "prediction")
+    header, *printed = csv.reader(io.StringIO(ran.out))
+    assert header == ["id", "view", "concentration", "prediction", "lower", "upper"]
+    assert [row[:3] for row in printed] == [*rows[:2], ["'=A1", *rows[2][1:]]]
+    assert printed[1][3:] == ["", "", ""] and "no prediction for 1 row" in ran.err
+    middle, low, high = map(float, printed[0][3:])
+    assert middle == pytest.approx(Model.load("o/model.json").predict([0.5], "untreated")[0])
+    narrow = pd.read_csv(
+        io.StringIO(manyview("predict", "o", "ask.csv", "--interval", "confidence").out)
+    )
+    assert low < narrow.lower[1] < middle < narrow.upper[1] < high
+
+
+def test_an_old_model_says_why_it_has_no_intervals(manyview):
+    arguments = RELEASED / "found/model.json", RELEASED / "reaction.csv", "--interval", "confidence"
+    assert "Fit it again" in manyview("predict", *arguments, succeeds=False).err
+
+
+def test_json_has_intervals_in_the_models_symbols(manyview):
+    law = "--formula", "V*concentration/(Km + concentration) + c", "--shared", "Km", "--fix", "c=0"
+    intervals = json.loads(manyview("fit", PUROMYCIN, *law, "--json").out)["intervals"]
+    assert intervals["constants"]["K2"] == [0, 0]
+    assert intervals["constants"]["K1"][0] < 0.058 < intervals["constants"]["K1"][1]
+    assert intervals["parameters"]["treated"].keys() == {"A"}
+    open_ends = json.loads(manyview("fit", PUROMYCIN, "--formula", "A*B*X", "--json").out)
+    assert open_ends["intervals"]["parameters"]["treated"]["A"][1] is None
+
+
+def test_the_page_stands_alone_and_names_its_command(manyview):
+    manyview("fit", PUROMYCIN, *QUICK, "--out", "my results")
+    page = html.unescape(Path("my results/report.html").read_text(encoding="utf-8"))
+    assert "--candidates 8000 --out 'my results'" in page and "hardly tell it from" in page
+    assert {source[:5] for source in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:"}
+
+
+def test_new_data_may_lack_the_models_unit_but_not_contradict_it(manyview):
+    manyview("fit", decays(["view", "t (h)", "y"]), "--formula", "A*exp(-t/B)", "--out", "o")
+    for name in ("t", "t [hour]"):
+        ran = manyview("predict", "o", write("n.csv", ["view", name], ["a0"]))
+        assert float(ran.out.split(",")[-1]) == pytest.approx(2)
+    refused = manyview("predict", "o", write("n.csv", ["view", "t (min)"], ["a0"]), succeeds=False)
+    assert "t in h, but n.csv has it in min" in refused.err

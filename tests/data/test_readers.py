@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from manyview.core.errors import UserError
-from manyview.data import readers, tables
+from manyview.data import grouping, tables
 from manyview.data.columns import Columns
 from manyview.data.readers import read_dataset
 
@@ -148,10 +148,10 @@ def test_remarks_beside_a_view_column_are_left_out(tmp_path, caplog):
         ("t,y,e\n1,2,1\n2,3,0\n", {"sigma": "e"}, "row 3, column 'e': '0' can't be an unc"),
         ("run,t,y\na,1,2\nb,1,3\n", {}, "--view"),
         ("t,y\n0,5,1,5\n1,5,2,5\n", {}, "decimal commas"),
-        (CLEAN + "1,2,3\n", {}, "row 5: 3 cells"),
+        (CLEAN + "1,2,3\n", {}, r"row 5 \('1,2,3'\): 3 cells"),
         ("t\ty\n1\t1,200\n2\t2,400\n", {}, "'1,200' could have a decimal mark"),
         ("t;y\n0,5;1\n1.5;2\n", {}, "'1.5' is not a number with ','"),
-        ("t y z\n1 2 3\n4 5\n6 7 8\n", {}, "row 3: 2 cells"),
+        ("t y z\n1 2 3\n4 5\n6 7 8\n", {}, r"row 3 \('4 5'\): 2 cells"),
         ("t\ty\n1  2\n" + "3\t4\n" * 9, {}, "row 2, column 't'"),
         ("view,t,y\na,1,2\n,2,3\n,3,4\n", {}, "Fill the labels down"),
         ("t,t,y\n1,2,3\n", {}, "2 columns named 't'"),
@@ -172,6 +172,6 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MAX_ROWS", 10)
     with pytest.raises(UserError, match="more rows than the limit"):
         read(tmp_path, "1,2\n" * 1000)
-    monkeypatch.setattr(readers, "MAX_VIEWS", 2)
+    monkeypatch.setattr(grouping, "MAX_VIEWS", 2)
     with pytest.raises(UserError, match="more views than the limit"):
         read(tmp_path, "view,t,y\na,1,2\nb,1,2\nc,1,2\n")

@@ -43,7 +43,7 @@ def test_messages_use_the_users_names(text, message):
 
 def fit(views, formula):
     findings = find_law(Dataset(tuple(views), ("x",), "y"), Request(formula=formula))
-    return findings.chosen.model, findings.uncertainty
+    return findings.chosen.model, findings.estimate.covariance.standard_errors()
 
 
 CLASSICS = [
@@ -97,8 +97,7 @@ def test_a_shared_constant_agrees_with_scipy(with_sigma):
     model, errors = fit(views, "A*X/(K1 + X)")
     for ours, theirs, tolerance in [
         (model, values, 1e-4),
-        # Without sigma, SciPy assumes one noise level where we estimate one for each view.
-        (errors, np.diag(covariance) ** 0.5, 1e-3 if with_sigma else 0.05),
+        (errors, np.diag(covariance) ** 0.5, 1e-3),
     ]:
         flat = [ours.constants["K1"], *(ours.parameters[view.name]["A"] for view in views)]
         assert flat == pytest.approx(theirs, rel=tolerance)

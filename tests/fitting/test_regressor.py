@@ -6,7 +6,7 @@ import pytest
 import sympy
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from manyview import Model, MultiViewRegressor
@@ -87,3 +87,66 @@ def test_bad_metadata_is_refused(extra, message):
 def test_a_columns_name_is_not_taken_for_a_view_label():
     with pytest.raises(UserError, match="not a column's name"):
         MultiViewRegressor().fit(X, DATA.rate, views="temperature")
+
+
+def test_cross_validation_by_view_works_or_says_how():
+    formula, by_view = "A*X1*exp(-B/X2)", {"X": X, "y": DATA.rate, "cv": GroupKFold(4)}
+    with config_context(enable_metadata_routing=True):
+        params = {"views": DATA["view"], "groups": DATA["view"]}
+        scores = [
+            cross_val_score(
+                MultiViewRegressor(formula=law)
+                .set_fit_request(views=True)
+                .set_score_request(views=True),
+                params=params,
+                **by_view,
+            )
+            for law in (formula, "A*X1 + B")
+        ]
+    assert scores[0].min() > 0.99 and scores[1].max() < 0.9
+    with pytest.raises(UserError, match="set_score_request"):
+        cross_val_score(
+            MultiViewRegressor(formula=formula),
+            groups=DATA["view"],
+            params={"views": DATA["view"]},
+            error_score="raise",
+            **by_view,
+        )
+
+
+def test_masked_rows_are_left_out():
+    x = np.ma.masked_equal([[1.0], [2], [-9], [4], [5]], -9)
+    y = np.ma.masked_equal([2.0, 4, 6, -9, 10], -9)
+    fitted = MultiViewRegressor(formula="a*X", threads=-1).fit(x, y)
+    assert (fitted.values().a.item(), fitted.goodness().rows.iloc[0]) == (pytest.approx(2), 3)
+    assert fitted.predict(x).tolist() == pytest.approx([2, 4, None, 8, 10])
+    assert fitted.score(x, y) == pytest.approx(1)
+
+
+def test_a_law_without_parameters_predicts_any_view():
+    fitted = MultiViewRegressor(formula="K1*X").fit([[1], [2]] * 2, [2, 4] * 2, list("aabb"))
+    for view in (None, "new"):
+        assert [*fitted.predict([[3]], view), *fitted.model_.predict([3], view)] == pytest.approx(
+            [6, 6]
+        )
+
+
+def test_results_come_in_the_users_names():
+    path, law = EXAMPLES / "puromycin.csv", "Vmax*concentration/(Km + concentration)"
+    fitted = MultiViewRegressor(formula=law, shared=["Km"], unit={"concentration": "ppm"}).fit(path)
+    assert fitted.values().loc["treated"].to_dict() == pytest.approx(
+        {"Vmax": 208.63, "Km": 0.05797}, 1e-4
+    )
+    assert "Km = 0.0580 ± 0.0059  (shared by all views; 95% interval" in repr(fitted.summary())
+    axes = fitted.plot(log_x=True).axes
+    assert [one.get_xscale() for one in axes[1:]] == ["log", "log"]
+    assert axes[2].get_xlabel() == "concentration (ppm)"
+    assert fitted.plot("treated")._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_wide_y():
+    y = pd.DataFrame({"cold": [1, 2, None], "warm": [3, 6, 9]})
+    fitted = MultiViewRegressor(formula="a*X", wide=True).fit([[1], [2], [3]], y)
+    assert fitted.values().a.to_dict() == pytest.approx({"cold": 1, "warm": 3})
+    with pytest.raises(UserError, match="only to a file"):
+        MultiViewRegressor(header=2).fit([[1], [2]], [1, 2])

@@ -12,7 +12,7 @@ import pytest
 from manyview.core.views import Dataset, View
 from manyview.data.readers import read_dataset
 from manyview.fitting.fit import find_law
-from manyview.fitting.multistart import fit_formula
+from manyview.fitting.formula_fit import fit_formula
 from manyview.fitting.request import Request
 from manyview.model.contract import Settings
 from manyview.model.cost import cost
@@ -22,9 +22,8 @@ from manyview.model.parser import parse
 from manyview.native.frames import free_frame
 from manyview.native.options import Options
 from manyview.native.refitting import Refitter
-from support import EXAMPLES, REPO
+from support import CASES, EXAMPLES, REPO
 
-CASES = REPO / "tests/cases"
 THEOPH = read_dataset([EXAMPLES / "theoph.csv"])
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from manyview.core.errors import UserError
 from manyview.core.views import View
 from manyview.data.readers import read_dataset
-from manyview.fitting.multistart import fit_formula
+from manyview.fitting.formula_fit import fit_formula
 from manyview.kernel import jit
 from manyview.kernel.jit import new_record
 from manyview.kernel.program import from_tree

@@ -47,7 +47,7 @@ def _parameter(declared: Field[Any], hint: Any) -> inspect.Parameter:
 
 def _as_typed(hint: Any) -> Any:
     """What the command line can hold of this type: a list by repeating the flag, or one value."""
-    if hint == Sequence[str]:
+    if Sequence[str] in (hint, *get_args(hint)[:1]):
         return list[str]
     first = (get_args(hint) or (hint,))[0]
     return first if first in (bool, int, float) else str

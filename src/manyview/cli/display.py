@@ -1,7 +1,7 @@
 """A fit's progress and findings, for people and for programs."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -11,16 +11,15 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 
 from manyview.cli.terminal import literal, messages, plain_table, print_table, results, say
-from manyview.core.views import Dataset, View
-from manyview.data.units import value_units
-from manyview.fitting.fit import Findings
-from manyview.model.names import Names, quoted
-from manyview.model.scores import GOOD_SCORE, worst_view_score
+from manyview.core.views import Dataset
+from manyview.fitting.data_frames import goodness_frame
+from manyview.fitting.estimate import Estimate
+from manyview.fitting.fit import Findings, scores
+from manyview.fitting.summary import Block, front_blocks, law_blocks
+from manyview.model.names import Names
 from manyview.model.selection import Found
-from manyview.native.problem import EXACT_LOSS
 from manyview.native.search import Progress
 
-_MOST_VIEWS = 50
 _SECONDS_BETWEEN_LINES = 5
 
 
@@ -50,133 +49,70 @@ def live_progress(dataset: Dataset) -> Iterator[Callable[[Progress], None]]:
         live.stop()
 
 
-def scores(found: Found, views: Sequence[View]) -> dict[str, float]:
-    model = found.model
-    score = worst_view_score(model, views, [view.scale for view in views], model.n_params)
-    counts = {"size": model.size, "n_params": model.n_params, "n_constants": model.n_constants}
-    return {**counts, "train_mse": score.value, "loss": found.loss, **found.criteria}
-
-
-def as_json(findings: Findings, views: Sequence[View], n_top: int) -> dict[str, Any]:
+def as_json(findings: Findings, n_top: int) -> dict[str, Any]:
     def entries(models: Sequence[Found]) -> list[dict[str, Any]]:
         return [
             {"model": one.model.to_dict()}
-            | {
-                name: value if math.isfinite(value) else None
-                for name, value in scores(one, views).items()
-            }
+            | {name: _number(value) for name, value in scores(one, findings).items()}
             for one in models
         ]
 
+    goodness = goodness_frame(findings.estimate).astype(object).map(_number).to_dict("records")
+    views = [view.name for view in findings.estimate.views]
     content: dict[str, Any] = {
         "model": findings.chosen.model.to_dict(),
         "front": entries(findings.front),
+        "rivals": entries(findings.rivals),
+        "intervals": _intervals(findings.estimate),
+        "goodness": {"all": goodness[-1], "views": dict(zip(views, goodness, strict=False))},
+        "warnings": findings.warnings,
     }
-    content |= {"rivals": entries(findings.rivals)}
     if findings.ended_by:
         agreeing, searches = findings.agreement
         content["search"] = {"ended_by": findings.ended_by, "agreeing": agreeing, "of": searches}
     return content | ({"top": entries(findings.top[:n_top])} if n_top else {})
 
 
-def show_findings(findings: Findings, views: Sequence[View], criterion: str, n_top: int) -> None:
-    if len(findings.front) > 1:
-        _show_models("The best law of each size", findings.front, findings.chosen, criterion)
-    if n_top:
-        _show_models("The laws of lowest loss", findings.top[:n_top], findings.chosen, criterion)
-    show_law(findings, views, results)
-    if findings.ended_by:
-        results.print(f"\n{_confidence(findings)}", soft_wrap=True)
-    if findings.rivals:
-        _show_models(
-            "The data can hardly tell it from", findings.rivals, findings.chosen, criterion
-        )
+def _number(value: float) -> float | None:
+    return value if math.isfinite(value) else None
 
 
-def _confidence(findings: Findings) -> str:
-    agreeing, searches = findings.agreement
-    if findings.chosen.loss < EXACT_LOSS:
-        return "This law fits the data exactly."
-    if agreeing > 1:
-        return f"{agreeing} of {searches} independent searches found this law."
-    return (
-        "No two independent searches agreed on this law, so another seed may give another. "
-        "Search for longer, or with a smaller --max-size."
-    )
-
-
-def _show_models(title: str, models: Sequence[Found], chosen: Found, criterion: str) -> None:
-    criterion = criterion if criterion in chosen.criteria else "mdl"
-    table = plain_table("", "size", "loss", criterion.upper(), "law")
-    table.columns[-1].justify = "left"
-    for one in models:
-        numbers = str(one.model.size), f"{one.loss:.2e}", f"{one.criteria[criterion]:.1f}"
-        law = literal(str(one.model).removeprefix(f"{quoted(one.model.names.output)} = "))
-        table.add_row(">" * (one is chosen), *numbers, law, style="bold" * (one is chosen))
-    results.print(f"\n{title}")
-    print_table(results, table)
-
-
-def show_law(findings: Findings, views: Sequence[View], console: Console) -> None:
-    model, errors, values = (
-        findings.chosen.model,
-        findings.uncertainty,
-        scores(findings.chosen, views),
-    )
-    labels, units = model.labels(), value_units(model)
-    console.print(literal(f"\n{model}\n", "bold"), soft_wrap=True)
-    for name, value in model.constants.items():
-        shown = with_error(value, errors.constants.get(name, math.nan))
-        shown = f"{shown} {units[name][0]}".strip()
-        console.print(literal(f"{labels[name]} = {shown}  (shared by all views)"))
-    if model.n_params:
-        # The unit of the A in A*X**B differs between views, and then stands in each cell.
-        common = {name: set(units[name]).pop() for name in units if len(set(units[name])) == 1}
-        heads = [
-            f"{labels[name]} ({common[name]})" if common.get(name) else labels[name]
-            for name in model.parameter_names
-        ]
-        table = plain_table("view", "rows", *heads)
-        table.columns[0].justify = "left"
-        for index, view in enumerate(views[:_MOST_VIEWS]):
-            fitted, spread = model.parameters[view.name], errors.parameters[view.name]
-            cells = [
-                with_error(fitted[name], spread[name])
-                + f" {units[name][index]}" * (name not in common)
-                for name in model.parameter_names
-            ]
-            table.add_row(literal(view.name), str(len(view)), *cells)
-        console.print(end="\n" * bool(model.constants))
-        print_table(console, table)
-        if len(views) > _MOST_VIEWS:
-            console.print(f"and {len(views) - _MOST_VIEWS:,} more views, which --out saves")
-    if model.constants and findings.constants_by and len(views) > 1:
-        console.print(f"\n{_objective(findings.constants_by)}", soft_wrap=True)
-    lines = [
-        f"\nWorst view's reduced MSE: {values['train_mse']:.2e} "
-        f"(the 2025 study calls under {GOOD_SCORE:g} good).",
-        *[f"Reduced chi-squared: {values['loss']:.3g}."] * (views[0].sigma is not None),
-        "Size {size}, MDL {mdl:.1f}, BIC {bic:.1f}, AIC {aic:.1f}.".format(**values),
+def _intervals(estimate: Estimate) -> dict[str, Any]:
+    by_view = [
+        {name: [*map(_number, ends)] for name, ends in zip(estimate.names, row, strict=True)}
+        for row in estimate.intervals.tolist()
     ]
-    console.print("\n".join(lines), soft_wrap=True)
+    model, fixed = estimate.model, {name: [one, one] for name, one in estimate.fixed.items()}
+    return {
+        "constants": {name: (by_view[0] | fixed)[name] for name in model.constant_names},
+        "parameters": {
+            view.name: {name: ends[name] for name in model.parameter_names}
+            for view, ends in zip(estimate.views, by_view, strict=True)
+        },
+    }
 
 
-def _objective(aggregation: str) -> str:
-    if aggregation == "pooled":
-        return "Shared constants are fitted by least squares over all rows."
-    return (
-        f"Shared constants are fitted for the {aggregation} of the views' losses. "
-        "--formula fits them by least squares."
-    )
+def show_findings(findings: Findings, n_top: int) -> None:
+    _show(front_blocks(findings, n_top), results)
+    show_law(findings, results)
 
 
-def with_error(value: float, error: float) -> str:
-    """The value to at least four digits, and to the second digit of its error."""
-    if math.isnan(error):
-        return f"{value:.5g}"
-    settled = (
-        math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2
-        if value and 0 < error < math.inf
-        else 0
-    )
-    return f"{value:.{min(max(settled, 4), 10)}g} ± {float(f'{error:.2g}'):g}"
+def show_law(findings: Findings, console: Console) -> None:
+    console.print(literal(f"\n{findings.chosen.model}", "bold"), soft_wrap=True)
+    _show(law_blocks(findings), console)
+
+
+def _show(blocks: Iterable[Block], console: Console) -> None:
+    for block in blocks:
+        console.print()
+        if isinstance(block, str):
+            console.print(literal(block), soft_wrap=True)
+            continue
+        table = plain_table(*block.header)
+        for column in block.words:
+            table.columns[column].justify = "left"
+        for row in block.rows:
+            table.add_row(*map(literal, row), style="bold" * (row[0] == ">"))
+        console.print(literal(block.title), end="\n" * bool(block.title))
+        print_table(console, table)
+        console.print(literal(block.note), end="\n" * bool(block.note))

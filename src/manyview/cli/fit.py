@@ -9,7 +9,7 @@ from typer import Option
 from manyview.cli import options
 from manyview.cli.declared import request_from, with_declared_options
 from manyview.cli.terminal import say
-from manyview.core.errors import UserError, counted
+from manyview.core.errors import UserError
 
 
 @with_declared_options
@@ -20,9 +20,7 @@ def fit(
     y: options.OutputColumn = None,
     sigma: options.SigmaColumn = None,
     out: options.OutFolder = None,
-    as_json: Annotated[
-        bool, Option("--json", help="Print only the model and the front, as JSON.")
-    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print only the results, as JSON.")] = False,
     **chosen: Any,
 ) -> None:
     """Find the law behind DATA, or fit a known one."""
@@ -30,19 +28,21 @@ def fit(
     from manyview.cli import display, saving
     from manyview.data.columns import Columns
     from manyview.data.readers import read_dataset
+    from manyview.data.tables import Layout
     from manyview.fitting.fit import find_law
+    from manyview.fitting.summary import what_was_read
 
     request, n_listed = request_from(chosen), chosen["top"] or 0
     if request.seconds is not None and request.candidates is not None:
         raise UserError("Give --seconds or --candidates, not both.")
     request.check()
-    dataset = read_dataset(data, Columns(view, x or (), y, sigma))
+    layout = Layout(request.header, request.delimiter, request.sheet, request.wide)
+    dataset = read_dataset(data, Columns(view, x or (), y, sigma), layout)
     if out:
         saving.check_folder(out, data)
-    say(
-        f"{counted(len(dataset.views), 'view')}, {counted(sum(map(len, dataset.views)), 'row')}: "
-        f"{dataset.output} against {', '.join(dataset.inputs)}"
-    )
+    elif request.log_x or request.log_y:
+        say("--log-x and --log-y change only the figure, which --out saves.")
+    say(what_was_read(dataset))
     if (
         not x
         and any(
@@ -55,13 +55,13 @@ def fit(
     if len(dataset.views) == 1 and len(dataset.inputs) > 1 and not (view or x):
         say(
             "All rows are taken as one view. If a column names the views, give it as --view. "
-            "If each view has a column of its own, stack them into rows of view, x and y."
+            "If each view has a column of its own, add --wide."
         )
     with display.live_progress(dataset) as on_progress:
         findings = find_law(dataset, request, on_progress)
     if as_json:
-        print(json.dumps(display.as_json(findings, dataset.views, n_listed), allow_nan=False))
+        print(json.dumps(display.as_json(findings, n_listed), allow_nan=False))
     else:
-        display.show_findings(findings, dataset.views, request.select, n_listed)
+        display.show_findings(findings, n_listed)
     if out:
-        saving.save_findings(out, findings, dataset.views)
+        saving.save_findings(out, findings, dataset, request)

@@ -1,17 +1,14 @@
 """`manyview predict`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from manyview.cli import options
-from manyview.cli.terminal import messages
-from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.errors import UserError
 from manyview.core.files import csv_text
-
-logger = logging.getLogger(__name__)
+from manyview.fitting import request
 
 
 def predict(
@@ -23,50 +20,66 @@ def predict(
         bool,
         Option("--refit", help="Fit the parameters to these views first, keeping the constants."),
     ] = False,
+    interval: Annotated[
+        str | None,
+        Option(
+            metavar="KIND", help="confidence for the curve, or prediction for a new measurement."
+        ),
+    ] = None,
+    level: Annotated[float, Option(metavar="P", help="Of the intervals.")] = request.Request.level,
+    append: Annotated[
+        bool, Option("--append", help="Keep the rows and columns of DATA, and add the predictions.")
+    ] = False,
     view: options.ViewColumn = None,
     x: options.InputColumns = None,
     y: options.OutputColumn = None,
     sigma: options.SigmaColumn = None,
+    header: Annotated[int | None, Option(metavar="ROW", help=request.HEADER_HELP)] = None,
+    delimiter: Annotated[str | None, Option(metavar="CHAR", help=request.DELIMITER_HELP)] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help=request.SHEET_HELP)] = None,
+    wide: Annotated[bool, Option("--wide", help=request.WIDE_HELP)] = False,
     out: options.OutFolder = None,
 ) -> None:
     """Print a saved law's predictions for DATA, as CSV. Columns default to the model's."""
-    import numpy as np
+    from dataclasses import replace
 
     from manyview.data.columns import Columns
+    from manyview.data.grouping import assemble_dataset
+    from manyview.data.tables import Layout
     from manyview.fitting.new_data import read_for_model
+    from manyview.fitting.predicting import Predictor
     from manyview.model.model import Model
 
     if out and not refit:
         raise UserError(
             "--out saves a refitted model, so it needs --refit. Redirect predictions with >."
         )
+    if append and wide:
+        raise UserError("--append adds to rows of one view each, so it doesn't go with --wide.")
+    request.Request(level=level).check()
     model_file = model_file / "model.json" if model_file.is_dir() else model_file
-    model = Model.load(model_file)
-    dataset = read_for_model(model, data, Columns(view, x or (), y, sigma), with_y=refit)
+    model, layout = Model.load(model_file), Layout(header, delimiter, sheet, wide)
+    tables, columns = read_for_model(model, data, Columns(view, x or (), y, sigma), layout, refit)
     if refit:
         from manyview.cli import display, saving
+        from manyview.cli.terminal import messages, say
         from manyview.fitting.fit import refit_law
+        from manyview.fitting.summary import what_was_read
 
         if out:
             saving.check_folder(out, [*data, model_file])
-        findings = refit_law(model, dataset.views)
+        dataset = assemble_dataset(tables, columns)
+        say(what_was_read(dataset))
+        findings = refit_law(model, dataset.views, level)
         model = findings.chosen.model
-        display.show_law(findings, dataset.views, messages)
+        display.show_law(findings, messages)
         if out:
-            saving.save_findings(out, findings, dataset.views)
-
-    # A file's name needn't match the only view of a model.
-    by_default = len(model.parameters) == len(dataset.views) == 1 and not dataset.view_column
-    rows: list[list[object]] = [["view", *dataset.inputs, *[dataset.output] * refit, "prediction"]]
-    undefined = 0
-    for one in dataset.views:
-        if one.name not in model.parameters and not by_default:
-            problem = unknown_name("view", one.name, model.parameters)
-            raise UserError(f"{problem} To fit the law to a new view, add --refit.")
-        predicted = model.predict(one.X, None if by_default else one.name)
-        undefined += int(np.sum(~np.isfinite(predicted)))
-        table = np.column_stack([one.X, *[one.y] * refit, predicted])
-        rows += [[one.name, *row] for row in table.tolist()]
-    if undefined:
-        logger.warning("The law is undefined at %s.", counted(undefined, "row"))
+            saving.save_findings(out, findings, dataset, request.Request())
+    elif interval != "prediction":
+        columns = replace(columns, sigma=None)
+    predictor = Predictor(model, interval, level)
+    if append:
+        rows = predictor.appended(tables, columns)
+    else:
+        rows = predictor.by_view(dataset if refit else assemble_dataset(tables, columns))
     print(csv_text(rows), end="")

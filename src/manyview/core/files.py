@@ -14,7 +14,7 @@ from typing import Any
 
 from manyview.core.errors import UserError
 
-_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+$)")
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,]*(\d[eE][-+]?\d+)?$)")
 
 
 class NewerFormatError(UserError):

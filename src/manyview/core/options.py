@@ -10,6 +10,8 @@ Source = Literal["native", "engine", "formula"]
 
 NATIVE_ONLY: tuple[Source, ...] = ("native",)
 SEARCHES: tuple[Source, ...] = ("native", "engine")
+FORMULAS: tuple[Source, ...] = ("formula",)
+OUR_FITS: tuple[Source, ...] = ("native", "formula")
 ALWAYS: tuple[Source, ...] = ("native", "engine", "formula")
 
 

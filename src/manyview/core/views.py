@@ -1,6 +1,7 @@
 """Views: the related tables that one law should explain."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,11 +17,12 @@ class View:
     X: Floats  # rows by inputs
     y: Floats
     sigma: Floats | None = None
+    spread: Floats | None = None  # without sigma: each row's noise, but for an unknown factor
 
     def __len__(self) -> int:
         return len(self.y)
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """What scores divide residuals by: max|y|, or 1 where y is all zero."""
         return float(np.max(np.abs(self.y))) or 1.0
@@ -28,11 +30,22 @@ class View:
     @property
     def error_scale(self) -> float | Floats:
         """What makes residuals comparable between views."""
-        return self.scale if self.sigma is None else self.sigma
+        if self.sigma is not None:
+            return self.sigma
+        return self.scale if self.spread is None else self.spread
 
     def take(self, rows: NDArray[Any]) -> "View":
-        sigma = None if self.sigma is None else self.sigma[rows]
-        return View(self.name, self.X[rows], self.y[rows], sigma)
+        return self.converted(self.X[rows], lambda column: column[rows])
+
+    def converted(self, X: Floats, convert: Callable[[Floats], Floats]) -> "View":
+        """With other inputs, and with y and its noise converted alike."""
+        noise = (None if one is None else convert(one) for one in (self.sigma, self.spread))
+        return View(self.name, X, convert(self.y), *noise)
+
+
+def error_scales(views: Sequence[View]) -> Floats:
+    """Of all rows, one view after another."""
+    return np.concatenate([np.full(len(view), view.error_scale) for view in views])
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,9 @@ class Dataset:
     output: str
     view_column: str | None = None
     sigma_column: str | None = None
+    units: Mapping[str, str] = field(default_factory=dict)  # that the files give apart from names
+    unused: tuple[str, ...] = ()  # columns
+    rows_left_out: int = 0
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ _NUMBER = re.compile(
     r"(\d[\d.,]*|[.,]\d+|\d{1,3}([ ']\d{3})+([.,]\d+)?)([ed][-+]?\d+)?)",
     re.IGNORECASE | re.ASCII,
 )
+_PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?", re.ASCII)
+_DURATION = re.compile(r"-?\d+(:[0-5]\d){1,2}([.,]\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN = {
     mark: re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{mark}\d*)?([ed].*)?", re.I)
@@ -30,12 +32,32 @@ def is_missing(cell: str) -> bool:
 
 
 def looks_numeric(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.translate(_SIGNS)) is not None
+    return (
+        is_plain_number(cell)
+        or is_duration(cell)
+        or bool(_NUMBER.fullmatch(cell.translate(_SIGNS)))
+    )
+
+
+def is_plain_number(cell: str) -> bool:
+    return _PLAIN_NUMBER.fullmatch(cell) is not None
+
+
+def is_duration(cell: str) -> bool:
+    return _DURATION.fullmatch(cell) is not None
+
+
+def to_hours(cell: str) -> float | None:
+    """None unless the cell has hours, minutes and seconds."""
+    if not is_duration(cell) or cell.count(":") != 2:
+        return None
+    hours, minutes, seconds = map(float, cell.lstrip("-").replace(",", ".").split(":"))
+    return (hours + minutes / 60 + seconds / 3600) * (-1 if cell[0] == "-" else 1)
 
 
 def to_number(cell: str, decimal_mark: str) -> float | None:
     """None if the cell is not a number written with that decimal mark."""
-    if not looks_numeric(cell):
+    if not looks_numeric(cell) or is_duration(cell):
         return None
     text = cell.translate(_SIGNS).replace(" ", "").replace("'", "").lower()
     if "inf" not in text and not _WRITTEN[decimal_mark].fullmatch(text):

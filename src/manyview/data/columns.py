@@ -12,6 +12,7 @@ from manyview.core.errors import UserError, unknown_name
 from manyview.core.views import Floats
 from manyview.data import cells
 from manyview.data.tables import Table
+from manyview.data.units import without_unit
 
 _PLAIN_NUMBERS = re.compile(r"[0-9.eE+-]*")
 
@@ -34,21 +35,36 @@ def column_names(table: Table) -> list[str]:
 
 
 def has_column(table: Table, name: str) -> bool:
-    return name.casefold() in map(str.casefold, column_names(table))
+    return bool(_matches(table, name))
+
+
+def _matches(table: Table, wanted: str) -> list[int]:
+    """As typed, or else in any letter case, or else without a unit in brackets."""
+    names = column_names(table)
+    for form in (str, str.casefold, lambda name: without_unit(name).casefold()):
+        typed = wanted if form is str else wanted.casefold()
+        if matches := [index for index, name in enumerate(names) if form(name) == typed]:
+            return matches
+    return []
 
 
 def find_column(table: Table, wanted: str) -> int:
-    names = column_names(table)
-    matches = [index for index, name in enumerate(names) if name == wanted] or [
-        index for index, name in enumerate(names) if name.casefold() == wanted.casefold()
-    ]
+    names, matches = column_names(table), _matches(table, wanted)
     if len(matches) > 1:
         raise UserError(f"{table.origin} has {len(matches)} columns named {wanted!r}. Rename one.")
     if matches:
         return matches[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
-    raise UserError(f"{table.origin}: {unknown_name('column', wanted, names)}")
+    if not table.header:
+        raise UserError(
+            f"{table.origin} has no header above its numbers, so no column is called {wanted!r}. "
+            "Name the columns by position, as with --x 1 --y 2."
+        )
+    raise UserError(
+        f"{table.origin}: {unknown_name('column', wanted, names)} "
+        "If the names stand in another line, give it as --header."
+    )
 
 
 def complete(table: Table, asked: Columns, several_tables: bool) -> Columns:
@@ -72,12 +88,14 @@ def complete(table: Table, asked: Columns, several_tables: bool) -> Columns:
     if y is None or not (x or free):
         raise UserError(
             f"{table.origin} needs a column for x and one for y. It has: {', '.join(names)}."
+            + " If that is several, name what separates them as --delimiter." * (len(names) == 1)
         )
     return Columns(view, x or free, y, sigma)
 
 
 def _holds_only_words(table: Table, name: str) -> bool:
-    column = table.columns[find_column(table, name)]
+    if not isinstance(column := table.columns[find_column(table, name)], list):
+        return False
     worded = (re.match(r"[^\W\d]", cell) for cell in column if not cells.is_missing(cell))
     return all(worded) and not all(map(cells.is_missing, column))
 
@@ -88,21 +106,44 @@ def read_numbers(table: Table, wanted: Sequence[str], positive: str | None = Non
     mark = _decimal_mark(table, indices)
     values = np.empty((len(table.numbers), len(indices)))
     for position, (name, index) in enumerate(zip(wanted, indices, strict=True)):
-        texts = table.columns[index]
-        values[:, position] = column = _convert(texts, mark)
+        values[:, position] = column = _convert(table.columns[index], mark)
+        faulty = np.flatnonzero(~np.isfinite(column) | ((column <= 0) & (name == positive)))
+        texts = table.texts(index) if len(faulty) else ["0"]
         if all(map(cells.is_missing, texts)):
             raise UserError(
                 f"{table.origin}: column {name!r} is empty. Name the ones to use (--x, --y)."
             )
-        faulty = ~np.isfinite(column) | ((column <= 0) & (name == positive))
-        for row in np.flatnonzero(faulty).tolist():
+        for row in faulty.tolist():
             if not cells.is_missing(texts[row]):
                 place = f"{table.origin}, row {table.numbers[row]}, column {name!r}"
                 raise UserError(f"{place}: {texts[row]!r} {_fault(texts, row, column, mark)}")
     return values
 
 
-def _convert(texts: list[str], mark: str) -> Floats:
+def units_of(table: Table, wanted: Sequence[str]) -> dict[str, str]:
+    """Those that stand in a row of their own, and hours for durations."""
+    names, units = column_names(table), {}
+    for name in wanted:
+        index = find_column(table, name)
+        if unit := "h" if _holds_durations(table.columns[index]) else table.units.get(names[index]):
+            units[name] = unit
+    return units
+
+
+def _holds_durations(column: list[str] | Floats) -> bool:
+    stated = (
+        (cell for cell in column if not cells.is_missing(cell))
+        if isinstance(column, list)
+        else iter(())
+    )
+    return cells.is_duration(next(stated, ""))
+
+
+def _convert(texts: list[str] | Floats, mark: str) -> Floats:
+    if not isinstance(texts, list):
+        return texts
+    if _holds_durations(texts):
+        return np.array([*map(cells.to_hours, texts)], dtype=np.float64)
     if mark == "." and _PLAIN_NUMBERS.fullmatch("".join(texts)):
         try:
             return np.array(texts, dtype=np.float64)
@@ -116,6 +157,10 @@ def _fault(texts: list[str], row: int, column: Floats, mark: str) -> str:
         return "is infinite. Correct it, or leave the cell empty."
     if not math.isnan(column[row]):
         return "can't be an uncertainty, which must be above 0."
+    if cells.is_duration(texts[row]) and texts[row].count(":") == 1:
+        return "could be hours and minutes, or minutes and seconds. Write it like 1:30:00."
+    if cells.is_duration(texts[row]) or _holds_durations(texts):
+        return "differs from the other cells. Write all of them as numbers, or all like 1:30:00."
     if cells.looks_numeric(texts[row]):
         return f"is not a number with {mark!r} as the decimal mark, which the file uses elsewhere."
     if np.isnan(column).mean() > 0.5:
@@ -127,11 +172,13 @@ def _fault(texts: list[str], row: int, column: Floats, mark: str) -> str:
 
 
 def _decimal_mark(table: Table, indices: Sequence[int]) -> str:
+    written = [column for index in indices if isinstance(column := table.columns[index], list)]
+
     def used() -> Iterator[tuple[int, str]]:
         for row, number in enumerate(table.numbers):
-            yield from ((number, table.columns[index][row]) for index in indices)
+            yield from ((number, column[row]) for column in written)
 
-    if table.delimiter != ";" and not any("," in "".join(table.columns[one]) for one in indices):
+    if table.delimiter != ";" and not any("," in "".join(column) for column in written):
         return "."
     mark = cells.evident_decimal_mark(cell for _, cell in used())
     # Only a file with semicolons is likely to group thousands with points.

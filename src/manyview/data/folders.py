@@ -7,7 +7,7 @@ from pathlib import Path
 
 from manyview.core.errors import UserError
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx")
+SUFFIXES = (".csv", ".ecsv", ".tsv", ".tab", ".txt", ".dat", ".xlsx")
 
 
 def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:

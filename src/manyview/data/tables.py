@@ -1,9 +1,11 @@
-"""A table as it stands in a user's file: its header and its cells, still as text."""
+"""A table as it stands in a user's file: its header and its cells."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from manyview.core.errors import UserError
+from manyview.core.views import Floats
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
@@ -14,6 +16,20 @@ WHITESPACE = " "  # as a delimiter: any run of blanks
 
 Cells = tuple[str, ...]
 
+_LONGEST_QUOTE = 60
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user says of a file, where it can't be told from the file itself."""
+
+    header: int | None = None  # its line, or 0 for none
+    delimiter: str | None = None
+    sheet: str | None = None
+    wide: bool = False
+    names: Sequence[str] = ()  # of the columns asked for, which show which line is the header
+    labels: Sequence[str] | None = None  # the columns that must stay text; None for all
+
 
 class Grid(NamedTuple):
     """Everything in a file or a sheet, before the table in it has been found."""
@@ -23,7 +39,16 @@ class Grid(NamedTuple):
     numbers: list[int]  # of each row, in the file
     rows: list[Cells]
     delimiter: str | None  # None for a sheet
-    last_comment: Cells = ()  # of those above the rows, since it may hold the header
+    comments: Mapping[int, Cells] = {}  # by their numbers, since they may hold the header
+
+    def line(self, number: int) -> Cells:
+        if number in self.numbers:
+            return self.rows[self.numbers.index(number)]
+        return self.comments.get(number, ())
+
+    def quoted(self, number: int) -> str:
+        text = (self.delimiter or ",").replace("\t", " ").join(self.line(number)).strip()
+        return f"row {number} ({text[:_LONGEST_QUOTE] + '…' * (len(text) > _LONGEST_QUOTE)!r})"
 
 
 @dataclass(frozen=True)
@@ -31,13 +56,20 @@ class Table:
     origin: str
     name: str
     header: list[str] | None
-    numbers: list[int]
-    columns: list[list[str]]
+    numbers: Sequence[int]
+    columns: Sequence[list[str] | Floats]  # a long file's plain numbers are read at once
     delimiter: str | None
+    units: Mapping[str, str] = field(default_factory=dict)  # by name, from a row of their own
+    places: Sequence[int] = ()  # of the columns in the file, where empty ones count too
+    rows_left_out: int = 0
 
     @property
     def width(self) -> int:
         return len(self.columns)
+
+    def texts(self, column: int) -> list[str]:
+        cells = self.columns[column]
+        return cells if isinstance(cells, list) else [f"{one:.15g}" for one in cells]
 
 
 def check_bytes(n_bytes: int, origin: object) -> None:

@@ -2,11 +2,11 @@
 
 import csv
 import gzip
-import io
 import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +17,9 @@ from manyview.data.tables import SAMPLE_ROWS, WHITESPACE, Cells, Grid
 
 # In order of preference, since a tab or a semicolon is never part of a number.
 _DELIMITERS = ("\t", ";", ",", "|", WHITESPACE)
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "whitespace": WHITESPACE}
+_LONG_LINE = 500_000  # characters
+_MOST_COMMENTS = 10_000  # that may hold the header
 _NEARLY_AS_NEAT = 0.7  # of the rows that the best delimiter cuts neatly
 _END_OF_FILE = "\x1a"  # as DOS programs wrote it
 # Several numbers in one cell, or a cell that ends in a delimiter.
@@ -25,40 +28,66 @@ _LABEL_WITH_HASH = re.compile(r"#(\d+|N/A|[^\W\d]\w*)")
 _TRAILING_COMMENT = re.compile(r"\s#\s.*")
 
 
-def read_text_file(path: Path) -> Grid:
-    is_packed = path.suffix.lower() == ".gz"
-    lines = _lines(path, is_packed)
-    comments = {
-        index: line for index, line in enumerate(lines) if "#" in line and line.lstrip()[0] == "#"
-    }
-    for index in comments:
-        lines[index] = "\n"
-    delimiter = _delimiter(lines)
-    for index in [index for index, line in comments.items() if _is_record(line, delimiter)]:
-        lines[index] = comments.pop(index)
-    numbers, rows = [], []
-    for number, cells in _split(lines, delimiter):
-        if any(cells):
-            numbers.append(number)
-            rows.append(cells)
-    above = [line.lstrip("# \t") for index, line in comments.items() if rows and index < numbers[0]]
-    last_comment = next((cells for _, cells in _split(above[-1:], delimiter)), ())
-    name = normalised(Path(path.stem).stem if is_packed else path.stem)
-    return Grid(str(path), name, numbers, rows, delimiter, last_comment)
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    text: str  # with plain line ends
+
+    @classmethod
+    def read(cls, path: Path) -> "TextFile":
+        from bs4.dammit import UnicodeDammit
+
+        with gzip.open(path) if _is_packed(path) else path.open("rb") as file:
+            content = file.read(tables.MAX_BYTES + 1)
+        tables.check_bytes(len(content), path)
+        tables.check_length(max(content.count(b"\n"), content.count(b"\r")), path)
+        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+        if text is None or "\0" in text:
+            raise UserError(f"{path} is not a text table. Save it as CSV in UTF-8, or as .xlsx.")
+        text = normalised(text).replace(_END_OF_FILE, "").replace("\r\n", "\n").replace("\r", "\n")
+        if any(
+            "\n" not in text[end - _LONG_LINE : end]
+            for end in range(_LONG_LINE, len(text), _LONG_LINE)
+        ):
+            raise UserError(
+                f"{path} has a line too long for the limit of {tables.MAX_COLUMNS:,} columns."
+            )
+        return cls(path, text)
+
+    def grid(self, delimiter: str | None, n_lines: int | None = None) -> Grid:
+        lines = [f"{line}\n" for line in self.text.split("\n", n_lines or -1)[:n_lines]]
+        comments = {
+            index: line
+            for index, line in enumerate(lines)
+            if "#" in line and line.lstrip()[0] == "#"
+        }
+        for index in comments:
+            lines[index] = "\n"
+        delimiter = _delimiter(lines) if delimiter is None else _named_delimiter(delimiter)
+        for index in [index for index, line in comments.items() if _is_record(line, delimiter)]:
+            lines[index] = comments.pop(index)
+        numbers, rows = [], []
+        for number, cells in _split(lines, delimiter):
+            if any(cells):
+                numbers.append(number)
+                rows.append(cells)
+        remarks = {
+            index + 1: next(_split([line.lstrip("# \t")], delimiter))[1]
+            for index, line in islice(comments.items(), _MOST_COMMENTS)
+        }
+        name = Path(self.path.stem).stem if _is_packed(self.path) else self.path.stem
+        return Grid(str(self.path), normalised(name), numbers, rows, delimiter, remarks)
 
 
-def _lines(path: Path, is_packed: bool) -> list[str]:
-    from bs4.dammit import UnicodeDammit
+def _is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
 
-    with gzip.open(path) if is_packed else path.open("rb") as file:
-        content = file.read(tables.MAX_BYTES + 1)
-    tables.check_bytes(len(content), path)
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise UserError(f"{path} is not a text table. Save it as CSV in UTF-8, or as .xlsx.")
-    lines = io.StringIO(normalised(text).replace(_END_OF_FILE, ""), newline=None).readlines()
-    tables.check_length(len(lines), path)
-    return lines
+
+def _named_delimiter(given: str) -> str:
+    delimiter = _DELIMITER_NAMES.get(given.casefold(), given)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise UserError(f"--delimiter takes one character, or tab or space, and not {given!r}.")
+    return delimiter
 
 
 def _is_record(line: str, delimiter: str) -> bool:

@@ -31,13 +31,29 @@ def _parsed(text: str) -> Any:
         return None
 
 
+def is_unit(text: str) -> bool:
+    return _parsed(text) is not None
+
+
+def same_unit(one: str, other: str) -> bool:
+    return bool(_parsed(one) == _parsed(other))
+
+
+def without_unit(column: str) -> str:
+    """`time` for `time (h)`."""
+    return match["name"] if (match := _WITH_UNIT.fullmatch(column)) else column
+
+
 def column_units(
-    columns: Sequence[str], declared: Sequence[str] | Mapping[str, str]
+    columns: Sequence[str],
+    declared: Sequence[str] | Mapping[str, str],
+    from_files: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """For the columns that have one. A declaration may name `time (h)` as just `time`."""
     headers = {column: match for column in columns if (match := _WITH_UNIT.fullmatch(column))}
     units = {column: match["round"] or match["square"] for column, match in headers.items()}
-    units = {column: text for column, text in units.items() if _parsed(text) is not None}
+    units |= {column: text for column, text in (from_files or {}).items() if column in columns}
+    units = {column: text for column, text in units.items() if is_unit(text)}
     known = {match["name"]: column for column, match in headers.items()} | {
         one: one for one in columns
     }

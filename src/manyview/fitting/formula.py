@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from manyview.core.errors import UserError
+from manyview.data.units import without_unit
 from manyview.model import tree as trees
 from manyview.model.names import quoted
 from manyview.model.parser import MAX_LENGTH, parse
@@ -18,11 +19,13 @@ _NAME = r"[^\W\d]\w*+'*(?!\s*\()"  # not a function
 logger = logging.getLogger(__name__)
 
 
-def read_formula(text: str, inputs: Sequence[str], output: str) -> tuple[Node, dict[str, str]]:
+def read_formula(
+    text: str, inputs: Sequence[str], output: str, shared: Sequence[str] = ()
+) -> tuple[Node, dict[str, str]]:
     """The tree in our symbols, and the user's name for each one that differs.
 
-    Inputs go by their column's name, or by X, X1, ...; K1, K2, ... are shared constants; any other
-    name is a parameter.
+    Inputs go by their column's name, or by X, X1, ...; K1, K2, ... and the `shared` names are
+    constants; any other name is a parameter.
     """
     if len(text) > MAX_LENGTH:
         parse(text)
@@ -48,7 +51,7 @@ def read_formula(text: str, inputs: Sequence[str], output: str) -> tuple[Node, d
             )
     if "e" in free and re.search(r"\be\s*(\^|\*\*)\s*[^\d\s]", text):
         logger.warning("'e' is fitted as a parameter. For the exponential, write exp(...).")
-    constants = [name for name in free if trees.role(name) == "constant"]
+    constants = [name for name in free if trees.role(name) == "constant" or name in shared]
     ours = trees.canonical_names(tree, constants, set(free) - set(constants))
     tree = trees.substitute(tree, known | {name: Symbol(one) for name, one in ours.items()})
     return tree, {one: name for name, one in ours.items() if one != name}
@@ -91,7 +94,10 @@ def _inputs(typed: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
         if column in typed:
             found[column] = symbol
         elif symbol not in by_symbol:
-            alike = (column.casefold(), symbol.lower())
-            matches = [name for name in typed if name.casefold() in alike and name not in columns]
+            bare, alike = without_unit(column), (column.casefold(), symbol.lower())
+            matches = [name for name in typed if name.casefold() in alike] + [bare] * (
+                bare in typed
+            )
+            matches = [name for name in matches if name not in columns]
             found |= dict.fromkeys(matches[:1], symbol)
     return found

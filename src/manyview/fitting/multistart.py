@@ -1,153 +1,226 @@
-"""Fits a given formula from many starts, so that it needs no starting values."""
+"""Looks for a formula's best fit from many starts, so that it needs no starting values."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from manyview.core.errors import UserError, counted, unknown_name
-from manyview.core.views import View
+from manyview.core.views import Floats, error_scales
+from manyview.fitting.solver import Objective, Solver
+from manyview.fitting.starts import Starts
+from manyview.fitting.waves import find_waves
 from manyview.kernel.jit import Array
-from manyview.kernel.least_squares import LEAST_SQUARES, Fitter, to_model
-from manyview.kernel.losses import PARAMETERS_ONLY, SUM
-from manyview.kernel.program import from_tree, symbol_order
-from manyview.model.contract import AGGREGATIONS
-from manyview.model.model import Model
-from manyview.model.tree import Node, role, size
+from manyview.model.evaluate import evaluate
+from manyview.model.tree import Node, Symbol, parameter_names, size, substitute
 
-_ROW_VISITS = 3e8  # the effort, as rows times nodes times steps
-_STEPS, _LAST_STEPS = 40, 500
-_FINE = 1e-14
-
-
-def fit_formula(
-    tree: Node,
-    views: Sequence[View],
-    aggregation: str = "pooled",
-    seed: int = 0,
-    constants: Mapping[str, float] | None = None,
-    hints: Sequence[Mapping[str, float]] = (),
-) -> Model:
-    """Given `constants` stay as they are. `hints` are parameters worth starting from."""
-    columns = symbol_order(tree)
-    names = [name for name in columns if role(name) == "parameter"]
-    for view in views:
-        if len(view) < len(names):
-            raise UserError(
-                f"View {view.name!r} has {counted(len(view), 'row')}, "
-                f"too few for {counted(len(names), 'parameter')}."
-            )
-    search = _MultiStart(tree, views, aggregation, seed)
-    values = np.ones((len(views), len(columns) + 1))
-    if constants is not None:
-        values[:, len(names) : -1] = [constants[name] for name in columns[len(names) :]]
-    values = search.run(
-        values, [[hint[name] for name in names] for hint in hints], constants is None
-    )
-    losses = search.refine(values.copy(), 0)
-    if not np.isfinite(losses).all():
-        raise UserError(
-            f"The formula is undefined on view {views[int(np.argmax(losses))].name!r} for all "
-            "values tried. Look for a division by zero, or the log or root of a negative number."
-        )
-    return to_model(tree, values, views)
+# Starts for all views together: these, times a factor for each value that isn't linear.
+_FIRST_STARTS, _MORE_FOR_A_VALUE = 16, 3
+_FEWEST_A_VIEW, _MOST_STARTS = 4, 4000
+_IF_IN_DOUBT = 8  # times as many, for a view whose best fit is rare or leaves a pattern
+_USUAL_EFFORT, _EFFORT = 3e6, 4e7  # starts times rows times nodes; the most is a second or two
+_BATCH = 64
+_CONFIRMATIONS = 3
+_MIXED, _BORROWED = 0.3, 0.2  # shares of starts: partly the view's best, and another view's best
+_SAME_LOSS = 1e-4
+_ALIAS_PENALTY = 2.0
+_FAR_FROM_ZERO = 1e-3  # an input's range, as a share of its size
+_SCOUTS = 6  # views that the constants are first sought in
+_JOINT_STARTS = 12
 
 
-class _MultiStart:
-    def __init__(self, tree: Node, views: Sequence[View], aggregation: str, seed: int) -> None:
-        self.tree, self.program = tree, from_tree(tree)
-        self.n_params, self.n_symbols = self.program["n_params"], self.program["n_symbols"]
-        self.random = np.random.default_rng(seed)
-        weighted = views
-        if aggregation == "pooled":
-            # Undo the kernel's division by each view's scale and degrees of freedom.
-            common = max(view.scale for view in views)
-            weighted = [
-                replace(
-                    view,
-                    sigma=(np.full(len(view), common) if view.sigma is None else view.sigma)
-                    / math.sqrt(max(len(view) - self.n_params, 1)),
-                )
-                for view in views
-            ]
-        if aggregation not in ("pooled", *AGGREGATIONS):
-            raise unknown_name("aggregation", aggregation, AGGREGATIONS)
-        self.aggregation = SUM if aggregation == "pooled" else AGGREGATIONS.index(aggregation)
-        self.fitter = Fitter(weighted, size(tree), self.n_symbols)
-        self.rows = self.fitter.rows
-        self.X = np.concatenate([view.X for view in views])
-        self.y_scales = np.array([view.scale for view in views])
-        self.lengths = np.array([len(view) for view in views])
-        self.rounds = int(np.clip(_ROW_VISITS / (len(self.rows.y) * size(tree) * _STEPS), 20, 600))
+class Exploration:
+    """`given` values aren't varied. A fit with a pole counts as `pole_penalty` times as bad."""
 
-    def run(self, values: Array, hints: Sequence[Sequence[float]], with_constants: bool) -> Array:
-        with_constants &= self.n_symbols > self.n_params
-        if with_constants:
-            values = self._best_constants(values)
-        losses = self.refine(values, _STEPS)
-        for start in [*hints[: self.rounds], *[None] * self.rounds]:
-            other = values.copy()
-            other[:, : self.n_params] = (
-                self._draw(values, self.n_params) if start is None else start
-            )
-            self._keep_better(values, losses, other, 1 - 1e-9)
-        # Where mirror solutions fit alike, as A and -A may, all views take the same one.
-        preferred = np.argmax((values[:, : self.n_params] > 0).sum(axis=1))
-        self._keep_better(values, losses, np.tile(values[preferred], (len(values), 1)), 1 + 1e-6)
-        if with_constants:
-            self.refine(values, _LAST_STEPS, LEAST_SQUARES, _FINE)
-        is_least_squares = with_constants and self.aggregation == SUM
-        if with_constants and not is_least_squares:
-            self.fitter.minimise(self.program, values, self.aggregation, 200, 1e-9)
-        self.refine(values, _LAST_STEPS, tolerance=_FINE)
-        self.fitter.polish(
-            self.program, values, LEAST_SQUARES if is_least_squares else PARAMETERS_ONLY
-        )
+    def __init__(
+        self,
+        tree: Node,
+        objective: Objective,
+        given: Mapping[str, float],
+        pole_penalty: float,
+        random: np.random.Generator,
+    ) -> None:
+        self.tree, self.objective, self.given = tree, objective, given
+        self.pole_penalty, self.random = pole_penalty, random
+        self.solver = solver = Solver(tree, objective)
+        self.waves = [one for one in find_waves(tree, solver.views) if one.symbol not in given]
+        self.starts = Starts(tree, solver.views, self.waves, random)
+        self.held = solver.holding([solver.columns.index(name) for name in given])
+        self.everyone = np.arange(len(solver.views))
+        low, high = self.starts.ends
+        self.is_delicate = bool(np.any((low < high) & (high - low < _FAR_FROM_ZERO * np.abs(low))))
+        self.scales = error_scales(solver.views)
+
+    def run(self, hints: Floats, is_own: bool = False) -> Floats:
+        """`hints` are rows of values worth starting from, or each view's own."""
+        solver = self.solver
+        values = hints.copy() if is_own else self._draw(self.everyone, self.given)
+        if solver.n_symbols == solver.n_params or self.held[solver.n_params : -1].all():
+            return self._best_parameters(values, hints)
+        scouted = self._best_constants()
+        others = self._best_parameters(scouted[self.everyone % len(scouted)], scouted)
+        before = solver.each(others, steps=0).sum()
+        if self._fit_together(others) < before / 2:  # then other parameters may suit it better
+            others = self._best_parameters(others, scouted)
+        if is_own and self._fit_together(values) <= self._fit_together(others):
+            return values
+        return others
+
+    def score(
+        self,
+        values: Floats,
+        picks: Array,
+        losses: Floats,
+        to_beat: Floats,
+        with_aliases: bool = True,
+    ) -> Floats:
+        """The loss with its penalties. Poles are looked for only where they can decide."""
+        scores = np.maximum(losses, self.solver.rounding[picks])
+        for wave in self.waves if with_aliases else ():
+            is_alias = wave.is_alias(values[:, self.solver.columns.index(wave.symbol)], picks)
+            scores = scores * np.where(is_alias, _ALIAS_PENALTY, 1)
+        contends = np.isfinite(scores) & (scores < to_beat)
+        has_pole = contends & ~self.solver.poles.are_absent(values, contends, picks)
+        with np.errstate(over="ignore"):
+            return np.where(has_pole, scores * self.pole_penalty, scores)
+
+    def _draw(self, picks: Array, known: Mapping[str, float]) -> Floats:
+        drawn, values = self.starts.draw(picks, known), np.zeros((len(picks), len(self.held)))
+        for column, name in enumerate(self.solver.columns):
+            low, high = self.solver.bounds[:, column]
+            values[:, column] = drawn[name]
+            outside = ~((low <= values[:, column]) & (values[:, column] <= high))
+            if math.isfinite(high - low):
+                values[outside, column] = self.random.uniform(low, high, outside.sum())
+            else:
+                edge = low if math.isfinite(low) else high if math.isfinite(high) else 0.0
+                values[outside, column] = 2 * edge - values[outside, column]
+        return np.nan_to_num(values, nan=1.0)
+
+    def _fit_each(self, values: Floats, picks: Array, to_beat: Floats) -> Floats:
+        losses = self.solver.each(values, picks, self.held)
+        if self.is_delicate:
+            losses = self.solver.each(values, picks, self.held, precise=True)
+        return self.score(values, picks, losses, to_beat)
+
+    def _fit_together(self, values: Floats) -> float:
+        losses = self.solver.together(values, self.held)
+        if self.is_delicate:
+            losses = self.solver.together(values, self.held, precise=True)
+        return float(self.score(values, self.everyone, losses, losses + np.inf).sum())
+
+    def _n_starts(self, columns: slice) -> int:
+        n_nonlinear = int(np.sum(~self.solver.linear[columns] & ~self.held[:-1][columns]))
+        return int(min(_FIRST_STARTS * _MORE_FOR_A_VALUE**n_nonlinear, _MOST_STARTS))
+
+    def _best_parameters(self, values: Floats, hints: Floats) -> Floats:
+        """Each view gets starts until its best fit has turned up several times."""
+        solver, n_views = self.solver, len(values)
+        known = {**dict(zip(solver.columns, values[0], strict=False)), **self.given}
+        known = {name: known[name] for name in (*solver.columns[solver.n_params :], *self.given)}
+        wanted = self._n_starts(slice(solver.n_params)) / n_views
+        affordable = _USUAL_EFFORT / (len(self.scales) * size(self.tree))
+        enough, most = max(min(wanted, affordable), _FEWEST_A_VIEW), _IF_IN_DOUBT * max(wanted, 8)
+        unbeaten = np.full(n_views, np.inf)
+        best = self.score(values, self.everyone, solver.each(values, steps=0), unbeaten)
+        self._try(values, best, self.everyone, values.copy())
+        pending, hits, tried, effort = self.everyone, np.zeros(n_views), 0, 0.0
+        while len(pending) and solver.n_params:
+            copies = math.ceil(min(_BATCH / len(pending), enough))
+            picks = np.repeat(pending, copies)
+            starts = self._draw(picks, known)
+            is_fresh = self._mix(starts, picks, values, hints if not tried else values)
+            before = best[pending]
+            scores = self._try(values, best, pending, starts)
+            hits[pending] *= best[pending] > before * (1 - _SAME_LOSS)
+            confirms = is_fresh & (scores <= best[picks] * (1 + _SAME_LOSS)) & (scores < np.inf)
+            hits += np.bincount(picks, confirms, n_views)
+            tried += copies
+            effort += self.starts.lengths[picks].sum() * size(self.tree)
+            residuals = self._residuals(values)
+            if tried >= enough:
+                doubted = (hits < _CONFIRMATIONS) | self._looks_wrong(residuals)
+                pending = pending[doubted[pending] & (tried < most)]
+            if effort > _EFFORT and tried >= 2 * _FEWEST_A_VIEW:
+                break
+            if len(pending):
+                self.starts.look_at(residuals, pending)
         return values
 
-    def refine(
-        self, values: Array, steps: int, power: float = PARAMETERS_ONLY, tolerance: float = 1e-8
-    ) -> Array:
-        """Each view's loss afterwards."""
-        return self.fitter.refine(self.program, values, steps, tolerance, power)
+    def _mix(self, starts: Floats, picks: Array, best: Floats, hints: Floats) -> Array:
+        """Returns which starts owe nothing to their view's best fit."""
+        random, n_params = self.random, self.solver.n_params
+        chance, varied = random.random(len(picks)), ~self.held[:n_params]
+        is_mixed = (chance < _MIXED) & (np.sum(varied & ~self.solver.linear[:n_params]) > 1)
+        kept = is_mixed[:, None] & (random.random((len(picks), n_params)) < 0.6) & varied
+        starts[:, :n_params][kept] = best[picks, :n_params][kept]
+        lenders = random.integers(max(len(hints), 1), size=len(picks))
+        borrows = (chance > 1 - _BORROWED) & (len(hints) > 0)
+        borrows &= (hints is not best) | (lenders != picks)
+        taken = borrows[:, None] & varied
+        if borrows.any():
+            starts[:, :n_params][taken] = hints[lenders, :n_params][taken]
+        return ~is_mixed
 
-    def _keep_better(self, values: Array, losses: Array, other: Array, margin: float) -> None:
-        # The fitter gives up if any view is undefined, so those start from what they have.
-        undefined = np.isinf(self.refine(other, 0))
-        other[undefined] = values[undefined]
-        other_losses = self.refine(other, _STEPS)
-        better = other_losses < losses * margin
-        values[better], losses[better] = other[better], other_losses[better]
+    def _try(self, values: Floats, best: Floats, views: Array, starts: Floats) -> Floats:
+        """Fits as many starts for each of these views, and keeps what is better."""
+        picks = np.repeat(views, len(starts) // len(views))
+        scores = self._fit_each(starts, picks, best[picks] * (1 + _SAME_LOSS))
+        winners = scores.reshape(len(views), -1).argmin(axis=1) + np.searchsorted(picks, views)
+        wins = scores[winners] < best[views] * (1 - 1e-9)
+        values[views[wins]], best[views[wins]] = starts[winners[wins]], scores[winners[wins]]
+        return scores
 
-    def _best_constants(self, values: Array) -> Array:
-        best, lowest = values.copy(), self.refine(values, _STEPS, power=1.0).sum()
-        best[:] = values
-        for _ in range(self.rounds):
-            values[:, : self.n_symbols] = self._draw(best, self.n_symbols)
-            values[:, self.n_params :] = values[0, self.n_params :]
-            self.refine(values, 5)
-            if (loss := self.refine(values, _STEPS, power=1.0).sum()) < lowest:
-                best, lowest = values.copy(), loss
+    def _residuals(self, values: Floats) -> Floats:
+        starts = self.starts
+        by_row = np.repeat(values, starts.lengths, axis=0)
+        known = dict(zip(self.solver.columns, by_row.T, strict=False))
+        known |= {name: starts.X[:, column] for name, column in starts.inputs.items()}
+        with np.errstate(all="ignore"):
+            return np.asarray((starts.y - evaluate(self.tree, known)) / self.scales)
+
+    def _looks_wrong(self, residuals: Floats) -> Array:
+        """Where neighbours' residuals agree, or the fit explains less than half."""
+        first, lengths, y = self.starts.first, self.starts.lengths, self.starts.y / self.scales
+        with np.errstate(all="ignore"):
+            products = np.append(residuals[1:] * residuals[:-1], 0)
+            products[first[1:] - 1] = 0
+            squares, agreement = np.add.reduceat([residuals**2, products], first, axis=1)
+            signal, total = np.add.reduceat([y**2, y], first, axis=1)
+            is_noise = agreement < 2 * squares / np.sqrt(lengths)
+            is_sound = is_noise & (squares < (signal - total**2 / lengths) / 2)
+            return ~(is_sound | (squares < 1e-18 * signal))
+
+    def _best_constants(self) -> Floats:
+        """In a few views: first each alone, as if it shared nothing, and then all together."""
+        n_views, n_params = len(self.everyone), self.solver.n_params
+        picks = np.unique(np.linspace(0, n_views - 1, _SCOUTS).round().astype(int))
+        objective = self.objective.of_views(picks.tolist())
+        scouts = Exploration(self.tree, objective, self.given, self.pole_penalty, self.random)
+        alone = scouts._each_alone()
+        if n_views == 1:
+            return alone
+        n_drawn = max(scouts._n_starts(slice(n_params, None)) // 4, _JOINT_STARTS)
+        n_drawn = min(n_drawn, int(_EFFORT / 8 / len(scouts.scales) / size(self.tree)) + 1)
+        drawn = scouts._draw(self.random.integers(len(picks), size=n_drawn), self.given)
+        copies, best, lowest = np.repeat(scouts.everyone, 2), alone, math.inf
+        for leader in (*alone, *drawn):
+            starts = np.where(np.arange(len(copies))[:, None] % 2, alone[copies], leader)
+            starts[:, n_params:] = leader[n_params:]
+            values = starts[::2].copy()
+            scouts._try(values, np.full(len(picks), np.inf), scouts.everyone, starts)
+            if (score := scouts._fit_together(values)) < lowest * (1 - 1e-9) or best is alone:
+                best, lowest = values, score
         return best
 
-    def _draw(self, best: Array, n_columns: int) -> Array:
-        """Starts on the scales that the data suggest, mixed with some of the best so far."""
-        random, n_views = self.random, len(best)
-        drawn = np.empty((n_views, n_columns))
-        keep = random.choice([0, 0.5])
-        for column in range(n_columns):
-            rows = np.cumsum(self.lengths) - 1 - random.integers(self.lengths)
-            x = self.X[rows, random.integers(self.X.shape[1])]
-            span = np.abs(x - x.mean() if random.random() < 0.3 and n_views > 1 else x)
-            span = span * random.choice([1, 1, 0.1, 0.01])
-            x_power = random.choice([0, 1, -1, 2, -2], p=[0.46, 0.22, 0.22, 0.05, 0.05])
-            y_power = random.choice([0, 1, -1], p=[0.67, 0.3, 0.03])
-            factor = random.lognormal(0, 0.8) * random.choice([1, 1, 1, -1])
-            scaled = np.where(span > 0, span, 1) ** x_power * self.y_scales**y_power * factor
-            kind = random.random()
-            if kind < keep:
-                drawn[:, column] = best[random.permutation(n_views), column]
-            else:
-                drawn[:, column] = x if kind > 0.87 else scaled  # x itself suits a peak's position
-        return drawn
+    def _each_alone(self) -> Floats:
+        columns = self.solver.columns
+        own = dict(zip(columns, parameter_names(), strict=False))
+        tree = substitute(self.tree, {name: Symbol(one) for name, one in own.items()})
+        bounds = {own[name]: one for name, one in self.objective.bounds.items() if name in own}
+        given = {own[name]: value for name, value in self.given.items()}
+        objective = replace(self.objective, bounds=bounds)
+        alone = Exploration(tree, objective, given, self.pole_penalty, self.random)
+        values = alone.run(np.zeros((0, len(columns) + 1)))
+        order = [alone.solver.columns.index(own[name]) for name in columns]
+        return np.ascontiguousarray(values[:, [*order, -1]])

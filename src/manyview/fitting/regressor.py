@@ -2,7 +2,10 @@
 
 import copy
 import inspect
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,17 +13,28 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import check_array, check_consistent_length, check_random_state
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from manyview.core.errors import UserError
+from manyview.core.errors import UserError, unknown_name
 from manyview.core.views import Dataset, Floats, View
-from manyview.data.folders import natural_key
+from manyview.data.columns import Columns
+from manyview.data.readers import read_dataset
+from manyview.data.tables import Layout
+from manyview.fitting import arrays, data_frames
 from manyview.fitting.fit import Findings, find_law, refit_law
+from manyview.fitting.predicting import Predictor
 from manyview.fitting.request import Request
+from manyview.fitting.summary import Summary, summarise
+from manyview.fitting.unseen import held_out_predictions
 from manyview.model.tree import input_names
 
-_ONLY_VIEW = "all"
+_NEEDS_VIEWS = (
+    "The law has parameters for each view, so pass views. In cross-validation, set "
+    "sklearn.set_config(enable_metadata_routing=True), call set_fit_request(views=True) and "
+    "set_score_request(views=True) on the regressor, and give params={'views': views}. "
+    "For GroupKFold, add 'groups': views."
+)
 
 
 class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -42,7 +56,8 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     top_ : list
         The distinct laws of lowest loss, as entries of the same kind.
     standard_errors_ : Uncertainty
-        Of the chosen law's values, as in `.constants["K1"]` and `.parameters[view]["A"]`.
+        Of the chosen law's values, in the model's own symbols, as in `.constants["K1"]` and
+        `.parameters[view]["A"]`.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -54,8 +69,8 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(
         self,
-        X: ArrayLike,
-        y: ArrayLike,
+        X: ArrayLike | PathLike[str],
+        y: ArrayLike | None = None,
         views: ArrayLike | None = None,
         sigma: ArrayLike | None = None,
     ) -> Self:
@@ -63,33 +78,36 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like of shape (rows, inputs)
-            The rows of all views. A DataFrame's column names appear in the law.
+        X : array-like of shape (rows, inputs), or a path
+            The rows of all views. A DataFrame's column names appear in the law. A file or folder
+            is read as by `manyview fit`, and the other arguments then name its columns.
         y : array-like of shape (rows,)
-            What the law should explain.
+            What the law should explain. With `wide=True` it has a column for each view.
         views : array-like of shape (rows,)
             The label of each row's view. Labels are turned into text. By default all rows
             are one view.
         sigma : array-like of shape (rows,), or a number
             The standard uncertainty of each y.
 
+        Notes
+        -----
+        A row that is masked in any argument is left out.
+
         Raises
         ------
         UserError
             If an option is invalid or doesn't apply, or no law keeps to the limits.
         """
-        output = getattr(y, "name", None)
-        grouped = self._views(X, y, views, sigma, reset=True)
-        inputs = getattr(self, "feature_names_in_", input_names(self.n_features_in_))
         settings = self.get_params()
         seed = settings.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        for name in ("increasing", "decreasing"):
+        for name in ("increasing", "decreasing", "unit"):
             if isinstance(settings[name], str):
                 settings[name] = [settings[name]]
-        dataset = Dataset(grouped, tuple(inputs), "y" if output is None else str(output))
-        return self._keep(find_law(dataset, Request(**settings, random_state=int(seed))))
+        request = Request(**settings, random_state=int(seed))
+        dataset = self._dataset(X, y, views, sigma, reset=True)
+        return self._keep(find_law(dataset, request), dataset)
 
     def refit(
         self,
@@ -103,23 +121,37 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The arguments are as for `fit`. There is no search, and this regressor stays as it is.
         """
         check_is_fitted(self)
-        findings = refit_law(self.model_, self._views(X, y, views, sigma, reset=False))
-        return copy.copy(self)._keep(findings)
+        dataset = self._dataset(X, y, views, sigma, reset=False)
+        findings = refit_law(self.model_, dataset.views, self._findings.estimate.level)
+        names = self.model_.names
+        return copy.copy(self)._keep(
+            findings, replace(dataset, inputs=names.inputs, output=names.output)
+        )
 
     def predict(self, X: ArrayLike, views: ArrayLike | None = None) -> Floats:
         """The law's value at each row of X, with the parameters of that row's view.
 
         `views` is a label for each row, or one label for all. It can be left out if only one
-        view was fitted. For a view that wasn't fitted, call `refit` first.
+        view was fitted, or the law has no parameters. For a view that wasn't fitted, call `refit`
+        first. A masked row gives a masked prediction.
         """
-        check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, dtype=np.float64)
-        if views is None:
-            return self.model_.predict(rows)
-        predicted = np.empty(len(rows))
-        for name, members in _groups(views, len(rows)).items():
-            predicted[members] = self.model_.predict(rows[members], name)
-        return predicted
+        return self._predicted(X, views, None, None)[:, 0]
+
+    def band(
+        self,
+        X: ArrayLike,
+        views: ArrayLike | None = None,
+        kind: str = "confidence",
+        sigma: ArrayLike | None = None,
+    ) -> pd.DataFrame:
+        """The `prediction` at each row, with the `lower` and `upper` end of its interval.
+
+        A "confidence" interval is for the curve. A "prediction" interval is for a new
+        measurement, whose `sigma` you may give.
+        """
+        table = self._predicted(X, views, kind, sigma)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(table, index, ["prediction", "lower", "upper"])
 
     def score(
         self,
@@ -128,43 +160,142 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         views: ArrayLike | None = None,
     ) -> float:
-        """R² over all rows. `views` is as for `predict`."""
-        return float(r2_score(y, self.predict(X, views), sample_weight=sample_weight))
+        """R² over all rows. `views` is as for `predict`, but may also name new views.
 
-    def _keep(self, findings: Findings) -> Self:
-        self.model_ = findings.chosen.model
+        A new view has no parameters yet. So each fifth of its rows is predicted with parameters
+        that are fitted to the other four. This is what cross-validation by view needs.
+        """
+        check_is_fitted(self)
+        X, y, sample_weight, views = arrays.without_masked(X, y, sample_weight, views)
+        if views is None or not self.model_.n_params:
+            return float(r2_score(y, self.predict(X, views), sample_weight=sample_weight))
+        rows, y = validate_data(self, X, y, reset=False, dtype=np.float64, y_numeric=True)
+        predicted = np.empty(len(rows))
+        for name, members in arrays.groups(views, len(rows)).items():
+            view = View(name, rows[members], np.asarray(y, float)[members])
+            is_known = name in self.model_.parameters
+            predicted[members] = (
+                self.model_.predict(view.X, name)
+                if is_known
+                else held_out_predictions(self.model_, view)
+            )
+        return float(r2_score(y, predicted, sample_weight=sample_weight))
+
+    def summary(self) -> Summary:
+        """What `manyview fit` prints, as text."""
+        check_is_fitted(self)
+        return summarise(self._findings, self._read)
+
+    def plot(
+        self, views: Sequence[str] = (), log_x: bool | None = None, log_y: bool | None = None
+    ) -> Any:
+        """A Matplotlib figure of the law through the data, for these views or for all.
+
+        Of more than 40 views, it has those that fit worst. Save it with `savefig`.
+        """
+        from manyview.fitting.figures import fit_figures
+        from manyview.plots.style import house_style
+
+        check_is_fitted(self)
+        options, names = (
+            self.get_params(),
+            [views] if isinstance(views, str) else [*map(str, views)],
+        )
+        log_x = options["log_x"] if log_x is None else log_x
+        log_y = options["log_y"] if log_y is None else log_y
+        with house_style():
+            return fit_figures(self._findings.estimate, bool(log_x), bool(log_y), 1, names)[0]
+
+    def values(self) -> pd.DataFrame:
+        """A row for each view, and a column for each fitted value."""
+        check_is_fitted(self)
+        return data_frames.values_frame(self._findings.estimate)
+
+    def intervals(self) -> pd.DataFrame:
+        """By view and name: `value`, `stderr`, the interval's `low` and `high`, `unit` and `note`.
+
+        Constants stand under the view "(all)".
+        """
+        check_is_fitted(self)
+        return data_frames.intervals_frame(self._findings.estimate)
+
+    def goodness(self) -> pd.DataFrame:
+        """By view and for "(all)": `rows`, `dof`, `rss`, `r2`, and with sigma `chi2` and `p`."""
+        check_is_fitted(self)
+        return data_frames.goodness_frame(self._findings.estimate)
+
+    def covariance(self, view: str | None = None) -> pd.DataFrame:
+        """Of all fitted values, or of one view's parameters and the constants."""
+        check_is_fitted(self)
+        return data_frames.covariance_frame(self._findings.estimate, view and str(view))
+
+    def _keep(self, findings: Findings, dataset: Dataset) -> Self:
+        self.model_, self._findings, self._read = findings.chosen.model, findings, dataset
         self.front_, self.top_ = list(findings.front), list(findings.top)
-        self.standard_errors_ = findings.uncertainty
+        self.standard_errors_ = findings.estimate.covariance.standard_errors()
         return self
 
-    def _views(self, X: Any, y: Any, views: Any, sigma: Any, reset: bool) -> tuple[View, ...]:
+    def _predicted(self, X: Any, views: Any, kind: str | None, sigma: Any) -> Any:
+        check_is_fitted(self)
+        masked, model = arrays.masked_rows(X), self.model_
+        rows = validate_data(
+            self, X if masked is None else X.filled(1), reset=False, dtype=np.float64
+        )
+        if views is None and model.n_params and len(model.parameters) > 1:
+            raise UserError(
+                f"Name one of the model's views: {', '.join(model.parameters)}. {_NEEDS_VIEWS}"
+            )
+        predictor, sigmas = (
+            Predictor(model, kind, self._findings.estimate.level),
+            arrays.as_sigma(sigma, len(rows)),
+        )
+        table, first = np.empty((len(rows), len(predictor.header))), next(iter(model.parameters))
+        for name, members in arrays.groups(first if views is None else views, len(rows)).items():
+            if name not in model.parameters and model.n_params:
+                raise UserError(
+                    f"{unknown_name('view', name, model.parameters)} To fit the law to a new view, "
+                    "call refit. score does so by itself."
+                )
+            own = None if sigmas is None else sigmas[members]
+            table[members] = predictor.of_view(
+                rows[members], name if name in model.parameters else first, own
+            )
+        return (
+            table
+            if masked is None
+            else np.ma.array(table, mask=np.broadcast_to(masked[:, None], table.shape))
+        )
+
+    def _dataset(self, X: Any, y: Any, views: Any, sigma: Any, reset: bool) -> Dataset:
+        options = self.get_params()
+        layout = Layout(*(options[name] for name in ("header", "delimiter", "sheet", "wide")))
+        if isinstance(X, str | PathLike):
+            known = () if reset else self.model_.names.inputs
+            dataset = read_dataset([Path(X)], Columns(views, known, y, sigma), layout)
+            validate_data(
+                self, pd.DataFrame(dataset.views[0].X, columns=dataset.inputs), reset=reset
+            )
+            return dataset
+        if reset and replace(layout, wide=False) != Layout():
+            raise UserError("header, delimiter and sheet apply only to a file. Pass its path as X.")
         if isinstance(views, str) and views in getattr(X, "columns", ()):
             raise UserError(f"views takes labels, not a column's name. Pass data[{views!r}].")
+        output, view_column = getattr(y, "name", None), getattr(views, "name", None)
+        if layout.wide and views is None and sigma is None:
+            X, y, views = arrays.stacked(X, y)
+        elif layout.wide and reset:
+            raise UserError(
+                "With wide=True the columns of y are the views. Leave out views and sigma."
+            )
+        X, y, views, sigma = arrays.without_masked(X, y, views, sigma)
         X, y = validate_data(
             self, X, y, reset=reset, dtype=np.float64, y_numeric=True, ensure_min_samples=1 + reset
         )
-        y = y.astype(np.float64)
-        if sigma is not None:
-            sigma = np.full(len(y), sigma) if np.ndim(sigma) == 0 else sigma
-            sigma = column_or_1d(
-                check_array(sigma, ensure_2d=False, dtype=np.float64, input_name="sigma")
-            )
-            check_consistent_length(y, sigma)
-            if (sigma <= 0).any():
-                raise UserError(f"sigma must be above 0, and isn't in row {np.argmax(sigma <= 0)}.")
-        everything = View("", X, y, sigma)
-        groups = _groups(_ONLY_VIEW if views is None else views, len(y))
-        return tuple(replace(everything.take(rows), name=name) for name, rows in groups.items())
-
-
-def _groups(views: Any, n_rows: int) -> dict[str, Any]:
-    """Each view's row numbers."""
-    labels = pd.Series(
-        [views] * n_rows if np.ndim(views) == 0 else column_or_1d(np.asarray(views, dtype=object))
-    )
-    if len(labels) != n_rows:
-        raise UserError(f"There are {n_rows} rows, but {len(labels)} view labels.")
-    if labels.isna().any():
-        raise UserError(f"The view of row {labels.isna().argmax()} is missing.")
-    members = labels.groupby(labels.map(str)).indices
-    return {name: members[name] for name in sorted(members, key=natural_key)}
+        inputs = getattr(self, "feature_names_in_", input_names(self.n_features_in_))
+        output, view_column = (
+            "y" if output is None else str(output),
+            view_column and str(view_column),
+        )
+        return Dataset(
+            arrays.as_views(X, y, views, sigma), tuple(inputs), output, view_column or None
+        )

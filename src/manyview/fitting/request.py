@@ -3,12 +3,12 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 from manyview.core.errors import UserError
-from manyview.core.options import ALWAYS, SEARCHES, Source, flag_of, option
+from manyview.core.options import ALWAYS, FORMULAS, OUR_FITS, SEARCHES, Source, flag_of, option
 from manyview.model.operators import OPERATORS, PAPER_OPERATORS, operator_names
 from manyview.native.options import SearchOptions
 
@@ -16,6 +16,13 @@ _SMOOTH = tuple(name for name in PAPER_OPERATORS if name != "abs")
 _FURTHER = ", ".join(name for name in OPERATORS if name not in _SMOOTH)
 # A program that spells out the defaults of release 0.1.0 isn't asking for anything.
 _FORMER_DEFAULTS = {"max_size": 15, "max_constants": 2, "select": "simple"}
+# `manyview predict` has these options too.
+HEADER_HELP = "The line with the columns' names, or 0 if there is none."
+DELIMITER_HELP = "What separates the columns: a character, tab or space."
+SHEET_HELP = "Read only this sheet of a workbook."
+WIDE_HELP = "Each column beside the inputs is a view."
+
+ByName = Sequence[str] | Mapping[str, Any]  # texts like NAME=V, or in Python a mapping
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +30,23 @@ class Request(SearchOptions):
     formula: str | None = option(
         None, 'Fit this law instead of searching, such as "A*X/(B + X)".', ALWAYS, "EXPR"
     )
+    shared: Sequence[str] = option(
+        (), "All views share this value of the formula.", FORMULAS, "NAME"
+    )
+    start: ByName = option((), "Take the fit that is nearest to this value.", FORMULAS, "NAME=V")
+    bound: ByName = option((), "Keep a value in a range, such as k=0:inf.", FORMULAS, "NAME=LO:HI")
+    fix: ByName = option((), "Hold a value, and don't fit it.", FORMULAS, "NAME=V")
+    errors: str = option(
+        "constant", "How the noise grows with y: constant, relative or log.", OUR_FITS, "KIND"
+    )
+    robust: bool = option(False, "Give outliers little weight.", OUR_FITS)
+    level: float = option(0.95, "Of intervals and bands.", ALWAYS, "P")
+    log_x: bool = option(False, "Plot the inputs on a logarithmic axis.", ALWAYS)
+    log_y: bool = option(False, "Plot y on a logarithmic axis.", ALWAYS)
+    header: int | None = option(None, HEADER_HELP, ALWAYS, "ROW")
+    delimiter: str | None = option(None, DELIMITER_HELP, ALWAYS, "CHAR")
+    sheet: str | None = option(None, SHEET_HELP, ALWAYS, "NAME")
+    wide: bool = option(False, WIDE_HELP, ALWAYS)
     engine: str = option("native", "Any but native runs in its conda env.", SEARCHES, "NAME")
     unit: Sequence[str] = option(
         (), "A column's unit, such as time=h. Repeat it for each.", ALWAYS, "COL=UNIT"
@@ -52,7 +76,7 @@ class Request(SearchOptions):
 
     @property
     def n_threads(self) -> int:
-        return self.threads or os.cpu_count() or 1
+        return (os.cpu_count() or 1) if self.threads in (None, -1) else int(self.threads or 1)
 
     @property
     def operator_names(self) -> tuple[str, ...]:
@@ -62,8 +86,10 @@ class Request(SearchOptions):
 
     def check(self) -> None:
         """Refuses what would otherwise be dropped quietly."""
-        if self.threads is not None and self.threads < 1:
-            raise UserError(f"threads must be 1 or more, not {self.threads}.")
+        if self.threads is not None and self.threads < 1 and self.threads != -1:
+            raise UserError(f"threads must be 1 or more, or -1 for all cores, not {self.threads}.")
+        if not 0 < self.level < 1:
+            raise UserError(f"The level must lie between 0 and 1, like 0.95, not at {self.level}.")
         if not 0 <= self.random_state < 2**32:
             raise UserError(f"The seed must be from 0 to {2**32 - 1}, not {self.random_state}.")
         if self.top < 0:
@@ -77,9 +103,10 @@ class Request(SearchOptions):
         ]
         if idle:
             user = "a formula" if self.source == "formula" else f"the engine {self.engine}"
+            user = "a search, only to --formula" if self.source == "native" else user
             verb, them = ("doesn't", "it") if len(idle) == 1 else ("don't", "them")
             raise UserError(f"{' and '.join(idle)} {verb} apply to {user}. Leave {them} out.")
 
 
 def _is_same(value: Any, default: Any) -> bool:
-    return bool((tuple(value) if isinstance(value, list) else value) == default)
+    return bool((tuple(value) if isinstance(value, list | dict) else value) == default)

@@ -12,6 +12,9 @@ from manyview.core.views import Dataset, View
 from manyview.data.units import base_powers
 from manyview.engines.platforms import require_posix
 from manyview.fitting.request import Request
+from manyview.kernel.least_squares import to_table
+from manyview.kernel.plausible import is_plausible, new_domain
+from manyview.kernel.program import from_tree
 from manyview.model.contract import Settings
 from manyview.model.model import Model
 from manyview.model.tree import input_names
@@ -39,12 +42,9 @@ def search_natively(
     request: Request,
     units: Mapping[str, str],
     on_progress: Callable[[Progress], None] | None,
+    is_pilot: bool = False,
 ) -> Result:
-    by_name = dict(zip(dataset.inputs, input_names(len(dataset.inputs)), strict=True))
-    by_name = {symbol: symbol for symbol in by_name.values()} | by_name
-    for name in (*request.increasing, *request.decreasing):
-        if name not in by_name:
-            raise unknown_name("input", name, dataset.inputs)
+    increasing, decreasing = _trends(dataset, request)
     unbudgeted = request.seconds is None and request.candidates is None
     defaults = Settings(
         max_constants=DEFAULT_CONSTANTS, time_limit=_DEFAULT_SECONDS if unbudgeted else math.inf
@@ -52,14 +52,14 @@ def search_natively(
     if request.seeks_law:
         size = min(_LAW_SIZE + _SIZE_AN_INPUT * (len(dataset.inputs) - 1), _LARGEST_LAW)
         defaults = replace(defaults, max_size=size, max_constants=_LAW_CONSTANTS)
-    settings = _settings(dataset.views, request, defaults)
+    settings = _settings(dataset.views, request, defaults, is_pilot)
     shared = {one.name: getattr(request, one.name) for one in fields(SearchOptions)}
     options = replace(
         Options(**shared),
         candidates=_DEFAULT_CANDIDATES if unbudgeted else request.candidates,
         cautious=False,
-        increasing=tuple(by_name[name] for name in request.increasing),
-        decreasing=tuple(by_name[name] for name in request.decreasing),
+        increasing=increasing,
+        decreasing=decreasing,
     )
     columns = (*dataset.inputs, dataset.output)
     declared = base_powers([units[one] for one in columns]) if len(units) == len(columns) else None
@@ -76,13 +76,32 @@ def search_natively(
     effort = counted(result.candidates, "candidate")
     if result.ended_by == "interrupt":
         logger.warning("Interrupted after %s; this is the best so far.", effort)
-    elif result.ended_by == "time":
+    elif result.ended_by == "time" and not is_pilot:
         logger.warning(
             "Cut short at the limit of %g s, after %s. A longer search (--seconds) may do better.",
             settings.time_limit,
             effort,
         )
     return result
+
+
+def _trends(dataset: Dataset, request: Request) -> list[tuple[str, ...]]:
+    """The inputs that the law must rise with, and those that it must fall with."""
+    by_name = dict(zip(dataset.inputs, input_names(len(dataset.inputs)), strict=True))
+    by_name = {symbol: symbol for symbol in by_name.values()} | by_name
+    for name in (*request.increasing, *request.decreasing):
+        if name not in by_name:
+            raise unknown_name("input", name, dataset.inputs)
+    return [
+        tuple(by_name[name] for name in one) for one in (request.increasing, request.decreasing)
+    ]
+
+
+def keeps_to_the_shape(model: Model, dataset: Dataset, request: Request) -> bool:
+    rising, falling = _trends(dataset, request)
+    trends = [(one in rising) - (one in falling) for one in input_names(len(dataset.inputs))]
+    domain = new_domain(dataset.views, model.size, trends, request.bounds, request.allow_poles)
+    return is_plausible(from_tree(model.tree), to_table(model, dataset.views), domain)
 
 
 def search_elsewhere(views: Sequence[View], request: Request) -> list[Model]:
@@ -109,7 +128,9 @@ def search_elsewhere(views: Sequence[View], request: Request) -> list[Model]:
     return [run.model, *(other.model for other in run.front)]
 
 
-def _settings(views: Sequence[View], request: Request, defaults: Settings) -> Settings:
+def _settings(
+    views: Sequence[View], request: Request, defaults: Settings, quietly: bool = False
+) -> Settings:
     smallest = min(views, key=len)
     if len(smallest) < 2:
         raise UserError(f"View {smallest.name!r} has only 1 row, and a search needs 2 or more.")
@@ -124,7 +145,7 @@ def _settings(views: Sequence[View], request: Request, defaults: Settings) -> Se
         defaults.options,
     )
     check_settings(settings)
-    if len(smallest) <= request.max_params:
+    if len(smallest) <= request.max_params and not quietly:
         logger.warning(
             "View %r has only %d rows, so laws get at most %s.",
             smallest.name,

@@ -11,7 +11,7 @@ in which the law is linear are solved for exactly after any step, as in variable
 
 import math
 
-from manyview.kernel import normal_equations, orthogonal
+from manyview.kernel import limits, normal_equations, orthogonal
 from manyview.kernel.jit import Array, Record, as_integer, entry, inline, inner
 from manyview.kernel.losses import EXACT, PARAMETERS_ONLY, WORST, aggregate, power_mean
 from manyview.kernel.rows import Rows
@@ -55,6 +55,8 @@ def measure(
         orthogonal.factorise(program, rows, values, work, gram)
     else:
         accumulate(program, rows, values, work.tape, gram, with_jacobian)
+        if with_jacobian and len(work.limits):
+            limits.drop_blocked(program, rows, values, work, gram)
     for view in range(len(rows.count)):
         squares = (
             orthogonal.column_square(gram[view], last) if work.precise else gram[view, last, last]
@@ -214,6 +216,8 @@ def _propose(
             if steep >> column & 1 and abs(change) < _LONGEST_LOG_STEP * abs(value):
                 change = value * math.expm1(change / value)
             work.step[view, column] = value + change
+    if len(work.limits):
+        limits.cut_off(program, work, len(rows.count))
 
 
 @inline

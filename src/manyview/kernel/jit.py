@@ -53,7 +53,7 @@ def inline(function: Function) -> Function:
 def entry(example: Callable[[], tuple[Any, ...]]) -> Callable[[Function], Function]:
     """Compiled on its own for arguments like the example, and cached on disk.
 
-    Python may call it, without the interpreter's lock, after `load_entries`.
+    Python calls it without the interpreter's lock.
     """
 
     def decorate(function: Function) -> Function:
@@ -81,6 +81,8 @@ class _Entry:
             config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = users
 
     def __call__(self, *arguments: Any) -> Any:
+        if self._numba_type_ is None:  # or Numba would compile it behind the seal's back
+            load_entries()
         return self.dispatcher(*arguments)
 
     def is_cached(self) -> bool:

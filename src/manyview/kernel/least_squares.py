@@ -71,15 +71,20 @@ class Fitter:
 
 def refit_parameters(model: Model, views: Sequence[View], steps: int = 50) -> Model:
     """From where they are, with the constants kept."""
-    columns = symbol_order(model.tree)
-    values = np.array([[*map(model.values(view.name).get, columns), 0] for view in views], float)
-    fitter = Fitter(views, model.size, len(columns))
+    values = to_table(model, views)
+    fitter = Fitter(views, model.size, model.n_params + model.n_constants)
     fitter.refine(from_tree(model.tree), values, steps, tolerance=1e-8)
     return to_model(model.tree, values, views)
 
 
+def to_table(model: Model, views: Sequence[View]) -> Array:
+    columns = symbol_order(model.tree)
+    return np.array([[*map(model.values(view.name).get, columns), 0] for view in views], float)
+
+
 def to_model(tree: Node, values: Array, views: Sequence[View]) -> Model:
-    rows = [dict(zip(symbol_order(tree), row, strict=False)) for row in values.tolist()]
+    columns = symbol_order(tree)
+    rows = [dict(zip(columns, row, strict=False)) for row in values.tolist()]
 
     def of_role(row: dict[str, float], wanted: str) -> dict[str, float]:
         return {name: value for name, value in row.items() if role(name) == wanted}

@@ -10,6 +10,7 @@ parameters is rotated into one triangle for the constants. This serves least squ
 """
 
 from manyview.kernel.jit import Array, Record, inline, inner
+from manyview.kernel.limits import is_held
 from manyview.kernel.losses import PARAMETERS_ONLY
 from manyview.kernel.rows import Rows
 from manyview.kernel.simd import WIDTH
@@ -31,6 +32,8 @@ def factorise(program: Record, rows: Rows, values: Array, work: Work, triangles:
             for place in range((end - start) * WIDTH):
                 for column in range(last + 1):
                     row[column] = work.tape[column_lane(column) * WIDTH + place]
+                for column in range(last):
+                    row[column] = 0.0 if is_held(work, view, column) else row[column]
                 _rotate_in(triangles[view], row, 1.0, 0, last)
 
 

@@ -68,6 +68,14 @@ def is_plausible(program: Record, values: Array, domain: Domain) -> bool:
     return True
 
 
+@entry(lambda: (*_example(), np.zeros(1, np.bool_)))
+def keep_plausible(program: Record, values: Array, domain: Domain, marked: Array) -> None:
+    """Unmarks each marked view that isn't."""
+    for view in range(len(marked)):
+        if marked[view]:
+            marked[view] = _holds_in_view(program, values[view], domain, domain.corners[view])
+
+
 @inner
 def _holds_in_view(program: Record, values: Array, domain: Domain, whole: Array) -> bool:
     boxes, top = domain.boxes, 0

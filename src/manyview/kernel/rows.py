@@ -41,7 +41,7 @@ def pack(views: Sequence[View]) -> Rows:
     for view, start, end in zip(views, rows.first * WIDTH, rows.first[1:] * WIDTH, strict=False):
         # Sorted, so that evenly spaced rows cover the curve. Padding repeats a row, to be defined.
         order = np.argsort(view.X[:, 0], kind="stable")
-        padded = np.pad(order, (0, end - start - len(view)), mode="edge")
+        padded = order[np.minimum(np.arange(end - start), len(view) - 1)]
         rows.x.reshape(n_inputs, -1)[:, start:end] = view.X[padded].T
         rows.y[start:end] = view.y[padded]
         rows.weight[start : start + len(view)] = 1 / view.take(order).error_scale

@@ -21,6 +21,7 @@ class Work(NamedTuple):
     by_view: Array
     step: Array  # a table of values
     overshot: Array  # another, where a step went that is being corrected
+    limits: Array  # tables of each value's lowest and highest, or none; see `limits`
     precise: bool  # whether steps come from `orthogonal`, and not from `normal_equations`
 
 
@@ -28,7 +29,7 @@ def new_work(n_views: int, n_symbols: int, max_nodes: int) -> Work:
     grams = np.zeros((REDUCED + 1, n_views + 1, n_symbols + 1, n_symbols + 1))
     step = np.zeros((n_views, n_symbols + 1))
     by_view = np.zeros((SCRATCH + 1, n_views))
-    return Work(new_tape(max_nodes), grams, by_view, step, step.copy(), False)
+    return Work(new_tape(max_nodes), grams, by_view, step, step.copy(), np.zeros((0, 0, 0)), False)
 
 
 def example() -> tuple[Record, Rows, Array, Work]:

@@ -15,10 +15,13 @@ EXACT_VARIANCE = 1e-26
 _LARGEST_COUNTED_LITERAL = 1000  # larger ones convert units
 
 
-def criteria(model: Model, views: Sequence[View]) -> dict[str, float]:
+def criteria(
+    model: Model, views: Sequence[View], surprise: float | None = None
+) -> dict[str, float]:
     """AIC, BIC and description length in nats, for Gaussian errors.
 
     Without sigma, one noise level relative to each view's max|y| is estimated from the residuals.
+    For other noise, `surprise` gives minus the logarithm of the likelihood.
     """
     linear = linearise(model, views)
     n_rows, squares = len(linear.residuals), float(np.sum(linear.residuals**2))
@@ -27,7 +30,9 @@ def criteria(model: Model, views: Sequence[View]) -> dict[str, float]:
     estimated = views[0].sigma is None
     variance = max(squares / n_rows, EXACT_VARIANCE) if estimated else 1.0
     misfit = (n_rows if estimated else squares) / 2
-    surprise = misfit + n_rows / 2 * math.log(2 * math.pi * variance) + np.log(linear.scales).sum()
+    if surprise is None:
+        surprise = misfit + n_rows / 2 * math.log(2 * math.pi * variance)
+        surprise += float(np.log(linear.scales).sum())
     n_values = model.n_params * len(views) + model.n_constants + estimated
     # A value below its own resolution costs nothing, and earns nothing.
     information = _by_value(model, linear, _effects(model, views, linear)) / variance

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Floats, View
+from manyview.core.views import Floats, View, error_scales
 from manyview.model.evaluate import UFUNCS
 from manyview.model.model import Model
 from manyview.model.operators import TABLE
@@ -27,7 +27,7 @@ def linearise(model: Model, views: Sequence[View]) -> Linearised:
     lengths = [len(view) for view in views]
     values = model.stacked_values(views)
     names = model.parameter_names + model.constant_names
-    scales = np.concatenate([np.broadcast_to(view.error_scale, len(view)) for view in views])
+    scales = error_scales(views)
     with np.errstate(all="ignore"):
         predicted, slopes = _with_slopes(model.tree, values, set(names))
         residuals = (np.concatenate([view.y for view in views]) - predicted) / scales

@@ -84,7 +84,7 @@ class _Printer:
 
     def whole(self, node: Node) -> str:
         if isinstance(node, Number):
-            digits, _, exponent = f"{node.value:.6g}".partition("e")
+            digits, _, exponent = _digits(node.value).partition("e")
             return rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits
         if isinstance(node, Symbol):
             return self.spelling.get(node.name) or symbol_latex(node.name)
@@ -107,6 +107,15 @@ class _Printer:
         return (TABLE[node.operator].latex or f"\\{node.operator}") + _bracket(self.show(first))
 
 
+def _digits(value: float) -> str:
+    """All of a number that was typed or is an origin, like 1700000060. Six of one like 1/3."""
+    return (
+        f"{value:.13g}"
+        if float(f"{value:.6g}") != value == float(f"{value:.13g}")
+        else f"{value:.6g}"
+    )
+
+
 def _is(node: Node, *operators: str) -> bool:
     return isinstance(node, Call) and node.operator in operators
 
@@ -117,7 +126,7 @@ def _fits_an_exponent(node: Node) -> bool:
 
 
 def _binding(node: Node) -> int:
-    if isinstance(node, Number) and "e" in f"{node.value:.6g}":
+    if isinstance(node, Number) and "e" in _digits(node.value):
         return min(binding(node), SIGNED)
     if isinstance(node, Call) and node.operator not in ("add", "sub", "mul", "neg", "abs"):
         return POWER

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -18,6 +18,7 @@ from manyview.core.views import Floats, View
 from manyview.model import tree as trees
 from manyview.model.code import to_python
 from manyview.model.evaluate import evaluate
+from manyview.model.inference import Inference
 from manyview.model.latex import name_latex, to_latex
 from manyview.model.names import Names, quoted
 from manyview.model.parser import parse
@@ -47,6 +48,7 @@ class Model:
     constants: Mapping[str, float]
     parameters: Mapping[str, Mapping[str, float]]
     names: Names = field(default_factory=Names)
+    inference: Inference | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in self.constant_names:
@@ -137,8 +139,11 @@ class Model:
     def predict(self, X: ArrayLike, view: str | None = None) -> Floats:
         """One view's curve at the rows of X; NaN or infinity where it is undefined.
 
-        A DataFrame's columns are found by name. A model with one view doesn't need `view`.
+        A DataFrame's columns are found by name. A model with one view doesn't need `view`, and
+        one without parameters takes any.
         """
+        if not self.n_params and self.parameters:
+            view = next(iter(self.parameters))
         if view is None and len(self.parameters) != 1:
             raise UserError(f"Name one of the model's views: {', '.join(self.parameters)}.")
         view = next(iter(self.parameters)) if view is None else str(view)
@@ -201,12 +206,14 @@ class Model:
 
     def to_dict(self) -> dict[str, Any]:
         """The model as plain data, in the layout of `model.json`."""
-        return {
+        content = {
             "format": FORMAT,
             "expression": self.expression,
             "constants": dict(self.constants),
             "parameters": {view: dict(values) for view, values in self.parameters.items()},
-        } | ({} if self.names == Names() else {"names": self.names.to_dict()})
+        }
+        content |= {} if self.names == Names() else {"names": self.names.to_dict()}
+        return content | ({"inference": self.inference.to_dict()} if self.inference else {})
 
     @classmethod
     def from_dict(cls, content: Any) -> Self:
@@ -218,12 +225,12 @@ class Model:
                 "constants": dict(constants),
                 "parameters": dict(parameters),
             } if all(isinstance(values, dict) for values in parameters.values()):
-                return cls(
-                    parse(expression),
-                    constants,
-                    parameters,
-                    Names.from_dict(content.get("names", {})),
-                )
+                names = Names.from_dict(content.get("names", {}))
+                model = cls(parse(expression), constants, parameters, names)
+                if (stored := content.get("inference")) is None:
+                    return model
+                n_values = model.n_params + model.n_constants
+                return replace(model, inference=Inference.from_dict(stored, n_values))
         raise UserError("A model needs an expression, its constants and each view's parameters.")
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from manyview.core.views import View
+from manyview.core.views import Floats, View, error_scales
 from manyview.model.evaluate import evaluate
 from manyview.model.model import Model
 
@@ -19,20 +20,26 @@ def leaves_a_pattern(model: Model, views: Sequence[View]) -> bool:
 
 def serial_correlation(model: Model, views: Sequence[View]) -> float:
     """Between neighbours along the input where it is highest, less what chance explains."""
-    lengths = [len(view) for view in views]
-    predicted = evaluate(model.tree, model.stacked_values(views))
-    pieces = np.split(np.broadcast_to(predicted, sum(lengths)), np.cumsum(lengths)[:-1])
-    residuals = [(v.y - piece) / v.error_scale for v, piece in zip(views, pieces, strict=True)]
+    lengths, X = [len(view) for view in views], np.concatenate([view.X for view in views])
+    misses = np.concatenate([view.y for view in views]) - evaluate(
+        model.tree, model.stacked_values(views)
+    )
+    residuals, owners = misses / error_scales(views), np.repeat(range(len(views)), lengths)
     highest = 0.0
-    for column in range(views[0].X.shape[1]):
-        products = squares = pairs = 0.0
-        for view, residual in zip(views, residuals, strict=True):
-            # Repeats at one input are merged, so that the order of rows can't matter.
-            _, place, repeats = np.unique(view.X[:, column], False, True, True)
-            merged = np.bincount(place, residual) / np.sqrt(repeats)
-            products += float(np.sum(merged[1:] * merged[:-1]))
-            squares += float(np.sum(merged**2))
-            pairs += len(merged) - 1
+    for x in X.T:
+        # Repeats at one input are merged, so that the order of rows can't matter.
+        order, first = runs_of_ties(x, owners)
+        merged = np.add.reduceat(residuals[order], first) / np.sqrt(np.diff(first, append=len(x)))
+        are_neighbours = np.diff(owners[first]) == 0
+        products = float(np.sum(merged[1:] * merged[:-1], where=are_neighbours))
+        squares, pairs = float(np.sum(merged**2)), are_neighbours.sum()
         if pairs and 0 < squares < math.inf:
             highest = max(highest, products / squares - _BY_CHANCE / math.sqrt(pairs))
     return highest
+
+
+def runs_of_ties(values: Floats, owners: Any) -> tuple[Any, Any]:
+    """The order that sorts each view's values, and where in it each distinct one starts."""
+    order = np.lexsort([values, owners])
+    is_new = (np.diff(values[order]) != 0) | (np.diff(owners) != 0)
+    return order, np.flatnonzero(np.append(True, is_new))

@@ -50,11 +50,8 @@ def free_frame(views: Sequence[View], may_shift: bool) -> Frame:
     y_sizes = np.array([view.scale for view in views if view.y.any()])
     scales = np.array([_typical_size(column) for column in (*(X - origins).T, y_sizes)])
     scaled = [
-        View(
-            view.name,
-            _rounded((view.X - origins) / scales[:-1]),
-            _rounded(view.y / scales[-1]),
-            None if view.sigma is None else _rounded(view.sigma / scales[-1]),
+        view.converted(
+            _rounded((view.X - origins) / scales[:-1]), lambda y: _rounded(y / scales[-1])
         )
         for view in views
     ]

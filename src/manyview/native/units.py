@@ -33,9 +33,8 @@ class Units:
         return cls(tuple(inputs), output)
 
     def shrink(self, view: View) -> View:
-        y_unit = 10.0**self.output
-        sigma = None if view.sigma is None else view.sigma / y_unit
-        return View(view.name, view.X / 10.0 ** np.array(self.inputs), view.y / y_unit, sigma)
+        X = view.X / 10.0 ** np.array(self.inputs)
+        return view.converted(X, lambda column: column / 10.0**self.output)
 
     def restore(self, model: Model) -> Model:
         """The model that gives the same curves in the data's own units."""

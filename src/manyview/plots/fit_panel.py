@@ -56,8 +56,11 @@ def draw_points(
 
 
 def curve(model: Model, view: str, low: float, high: float) -> tuple[Floats, Floats]:
+    return curve_at(model, view, np.linspace(low, high, _CURVE_POINTS))
+
+
+def curve_at(model: Model, view: str, x: Floats) -> tuple[Floats, Floats]:
     """With NaN at each pole, so that no line is drawn across it."""
-    x = np.linspace(low, high, _CURVE_POINTS)
     y = model.predict(x, view)
     starts, ends = x[:-1, None], x[1:, None]
     joined = np.isfinite(y[:-1]) & np.isfinite(y[1:])

@@ -1,5 +1,6 @@
 """Typesets a formula so that it fits a given width."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
-from manyview.model.latex import latex_terms
+from manyview.data.units import without_unit
+from manyview.model.latex import latex_terms, name_latex
+from manyview.model.model import Model
 from manyview.model.tree import Node
 
 _FONT_SIZE = 10.5
@@ -42,6 +45,16 @@ class Formula:
             top -= _measure(line, self.font_size)[1] + _LINE_GAP
 
 
+def spelling_of(model: Model) -> dict[str, str]:
+    """Matplotlib's mathematics can't hold every name, so the others keep our symbols."""
+    bare = {symbol: without_unit(label) for symbol, label in model.labels().items()}
+    return {
+        symbol: name_latex(label)
+        for symbol, label in bare.items()
+        if re.fullmatch(r"[A-Za-z0-9_]{1,14}'*", label)
+    }
+
+
 def typeset(tree: Node, width: float, spelling: Mapping[str, str] | None = None) -> Formula:
     """Shrink to fit `width` points, breaking between terms where the type would get too small."""
     lines: list[str] = []
@@ -60,6 +73,8 @@ def for_mathtext(latex: str) -> str:
     """Matplotlib thickens bars as it stretches them, so beside fractions they become abs()."""
     if r"\frac" in latex:
         latex = latex.replace(r"\left|", r"\mathrm{abs}\left(").replace(r"\right|", r"\right)")
+    # It would also print the backslash of an underscore within text.
+    latex = re.sub(r"\\text(?=\{[^{}]*\\_)", r"\\mathrm", latex)
     return latex.replace(r"\frac", r"\dfrac")
 
 

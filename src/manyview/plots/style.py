@@ -1,14 +1,16 @@
 """The look that all figures share."""
 
 import textwrap
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -49,8 +51,11 @@ _VIEW_COLORS = (
 )
 
 
-def house_style() -> AbstractContextManager[None]:
-    return mpl.rc_context(_STYLE)  # type: ignore[arg-type]
+@contextmanager
+def house_style() -> Iterator[None]:
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def plain(text: str) -> str:
@@ -91,6 +96,12 @@ def save_figure(path: Path, figure: Figure) -> None:
     undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
     with replacing(path) as partial:
         figure.savefig(partial, metadata=undated)
+
+
+def save_pages(path: Path, figures: Sequence[Figure]) -> None:
+    with replacing(path) as partial, PdfPages(partial, metadata={"CreationDate": None}) as pages:
+        for figure in figures:
+            pages.savefig(figure)
 
 
 def label_log_axis(axis: Axis) -> None:

@@ -1,0 +1,107 @@
+"""What a user should know before trusting a fit."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from manyview.core.errors import counted, listed
+from manyview.core.views import Floats
+from manyview.fitting.estimate import Estimate
+from manyview.model.pattern import runs_of_ties, serial_correlation
+
+_PATTERN = 0.1  # a serial correlation beyond what chance explains
+_GROWTH_BY_CHANCE = 3.0  # standard errors of a rank correlation
+_CLEAR_GROWTH = 2.5  # of the residuals' size, from the lowest third of y to the highest
+_ROUNDING = 1e-8  # of y
+
+
+def diagnose(estimate: Estimate) -> list[str]:
+    return [*_of_values(estimate), *_of_poles(estimate), *_of_residuals(estimate)]
+
+
+def _where(count: int, estimate: Estimate) -> str:
+    return f" in {count} of {len(estimate.views):,} views" if len(estimate.views) > 1 else ""
+
+
+def _of_values(estimate: Estimate) -> Iterator[str]:
+    labels, n_params = estimate.model.labels(), estimate.free.n_params
+    groups = Counter(
+        group
+        for view, values in enumerate(estimate.values)
+        for group in estimate.covariance.entangled(view, values)
+    )
+    for group, count in groups.items():
+        names, where = [labels[name] for name in group], _where(count, estimate)
+        remedy = f"--fix {names[-1]}=V"
+        own = [labels[name] for name in group if name in estimate.names[:n_params]]
+        if own and count < len(estimate.views):
+            remedy += f", or let the other views settle it with --shared {own[-1]}"
+        problem = "can't be told apart" if len(group) > 1 else "is not settled by the data"
+        yield f"{listed(names)} {problem}{where}. In a formula, hold {names[-1]} with {remedy}."
+    for column, count in enumerate(estimate.on_bound.sum(axis=0)):
+        if count:
+            where = _where(count, estimate) if column < n_params else ""
+            yield (
+                f"{labels[estimate.names[column]]} ends on its bound{where}. "
+                "Go by its interval, since its standard error ignores the bound."
+            )
+    if spare := int(np.isnan(estimate.levels.variance).sum()):
+        yield f"Errors are unknown{_where(spare, estimate)}: no row is left to judge the noise by."
+
+
+def _of_poles(estimate: Estimate) -> Iterator[str]:
+    for view, place in list(estimate.poles.items())[:1]:
+        inputs = zip(estimate.model.names.inputs, place, strict=False)
+        where = _where(len(estimate.poles), estimate)
+        yield (
+            f"The law is infinite or undefined between the rows{where}, "
+            f"as at {', '.join(f'{name} = {value:.4g}' for name, value in inputs)} in {view!r}."
+        )
+
+
+def _of_residuals(estimate: Estimate) -> Iterator[str]:
+    views, noise, output = estimate.views, estimate.noise, estimate.model.names.output
+    if count := sum(map(np.count_nonzero, estimate.outliers)):
+        yield f"--robust gave little weight to {counted(count, 'row')} far from the curve."
+    if np.abs(estimate.linear.residuals * estimate.linear.scales).max() < _ROUNDING * min(
+        view.scale for view in views
+    ):
+        return
+    if noise.errors == "constant" and views[0].sigma is None and (growth := _growth(estimate)):
+        options = "--errors relative" + " or --errors log" * all(view.y.min() > 0 for view in views)
+        options += " without the rows where it is 0" * (not all(view.y.all() for view in views))
+        yield (
+            f"The residuals grow with {output}: they are {growth:.0f} times as large where it "
+            f"is high as where it is low. Try {options}."
+        )
+    if serial_correlation(estimate.free, estimate.working) > _PATTERN:
+        yield (
+            "The residuals run in a pattern, so the law misses something, and its intervals are "
+            "too narrow."
+        )
+
+
+def _growth(estimate: Estimate) -> float:
+    """By how much residuals grow with the curve within views, or 0 if that isn't clear."""
+    lengths, first = [len(view) for view in estimate.views], estimate.linear.starts
+    heights = _ranks(np.abs(np.concatenate(estimate.curves)), lengths)
+    sizes = np.abs(estimate.linear.residuals)
+    usual = np.add.reduceat(sizes, first) / lengths
+    sizes /= np.repeat(np.where(usual > 0, usual, 1), lengths)
+    low, high = sizes[heights < 1 / 3], sizes[heights > 2 / 3]
+    if not low.any() or not len(high):
+        return 0
+    correlation = np.corrcoef(heights, _ranks(sizes, [len(sizes)]))[0, 1] if np.ptp(sizes) else 0
+    is_clear = correlation * np.sqrt(len(sizes)) > _GROWTH_BY_CHANCE
+    growth = float(high.mean() / low.mean())
+    return growth if is_clear and growth > _CLEAR_GROWTH else 0
+
+
+def _ranks(values: Floats, lengths: list[int]) -> Floats:
+    """From 0 to 1 within each view. Ties share theirs."""
+    owners, ranks = np.repeat(range(len(lengths)), lengths), np.empty(len(values))
+    order, first = runs_of_ties(values, owners)
+    counts = np.diff(first, append=len(values))
+    ranks[order] = np.repeat(first + counts / 2, counts)
+    return (ranks - (np.cumsum(lengths) - lengths)[owners]) / np.repeat(lengths, lengths)

@@ -1,0 +1,81 @@
+"""The files that hold a fit's results."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from manyview.core.files import csv_text, write_text
+from manyview.core.views import Dataset
+from manyview.fitting.data_frames import (
+    ALL_VIEWS,
+    goodness_frame,
+    intervals_frame,
+)
+from manyview.fitting.estimate import Estimate
+from manyview.fitting.figures import fit_figures
+from manyview.fitting.fit import Findings, scores
+from manyview.fitting.latex_table import values_table
+from manyview.fitting.page import fit_page
+from manyview.fitting.request import Request
+from manyview.plots import style
+
+_MOST_PAGES = 10
+
+
+def write_all(
+    folder: Path, findings: Findings, dataset: Dataset, request: Request, command: str
+) -> None:
+    model, estimate = findings.chosen.model, findings.estimate
+    model.save(folder / "model.json")
+    front = [{"law": str(one.model)} | scores(one, findings) for one in findings.front]
+    goodness = goodness_frame(estimate).reset_index()
+    _write_table(folder / "front.csv", [front[0], *(row.values() for row in front)])
+    _write_table(folder / "parameters.csv", _parameter_rows(estimate))
+    _write_table(folder / "goodness.csv", [goodness.columns, *goodness.itertuples(index=False)])
+    _write_table(folder / "covariance.csv", _covariance_rows(estimate))
+    law = f"% Needs \\usepackage{{amsmath}}.\n\\[ {model.to_latex()} \\]\n"
+    write_text(folder / "law.tex", law)
+    write_text(folder / "values.tex", values_table(estimate))
+    write_text(folder / "law.py", model.to_python())
+    with style.house_style():
+        figures = fit_figures(estimate, request.log_x, request.log_y, _MOST_PAGES)
+        style.save_figure(folder / "fit.png", figures[0])
+        style.save_pages(folder / "fit.pdf", figures)
+        picture = (folder / "fit.png").read_bytes()
+        write_text(folder / "report.html", fit_page(findings, dataset, picture, command))
+
+
+def _write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    write_text(path, csv_text(rows), "utf-8-sig")
+
+
+def _parameter_rows(estimate: Estimate) -> list[list[object]]:
+    """A row for each view, with the shared constants repeated in each."""
+    model, figures = estimate.model, intervals_frame(estimate).to_dict("index")
+    labels = model.labels()
+    names = [
+        (labels[name], name in model.constants)
+        for name in model.parameter_names + model.constant_names
+    ]
+    columns = [(*name, part) for name in names for part in ("value", "stderr")]
+    columns += [(*name, part) for name in names for part in ("low", "high")]
+    header: list[object] = [
+        name if part == "value" else f"{name}_{part}" for name, _, part in columns
+    ]
+    return [["view", "rows", *header]] + [
+        [view.name, len(view)]
+        + [
+            figures[ALL_VIEWS if shared else view.name, name][part]
+            for name, shared, part in columns
+        ]
+        for view in estimate.views
+    ]
+
+
+def _covariance_rows(estimate: Estimate) -> list[list[object]]:
+    """For each view, the matrix of its parameters and the constants."""
+    labels = [estimate.model.labels()[name] for name in estimate.names]
+    return [["view", "name", *labels]] + [
+        [view.name, label, *row]
+        for index, view in enumerate(estimate.views)
+        for label, row in zip(labels, estimate.covariance.of_view(index).tolist(), strict=True)
+    ]

@@ -1,0 +1,66 @@
+"""What a model remembers of its fit, so that it can give bands and be refitted alike."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from manyview.core.errors import UserError
+from manyview.core.files import finite_or_none
+
+ERRORS = ("constant", "relative", "log")
+
+Bounds = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Of one view."""
+
+    noise: float  # the standard deviation of a row; a share of y, unless errors are constant
+    freedom: float  # of that estimate; infinite if sigma was given
+    root: Sequence[Sequence[float]]  # R, where RᵀR is the covariance of parameters and constants
+
+
+@dataclass(frozen=True)
+class Inference:
+    errors: str = "constant"
+    robust: bool = False
+    bounds: Mapping[str, Bounds] = field(default_factory=dict)
+    has_pole: bool = False  # within the rows that were fitted
+    views: Mapping[str, Scatter] = field(default_factory=dict)  # those with rows to spare
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {
+            "bounds": {name: [*map(finite_or_none, ends)] for name, ends in self.bounds.items()},
+            "views": {
+                name: {"noise": one.noise, "freedom": finite_or_none(one.freedom), "root": one.root}
+                for name, one in self.views.items()
+            },
+        }
+
+    @classmethod
+    def from_dict(cls, content: Any, n_values: int) -> "Inference":
+        try:
+            bounds = {
+                name: (_number(low, -math.inf), _number(high, math.inf))
+                for name, (low, high) in content["bounds"].items()
+            }
+            views = {
+                name: Scatter(
+                    float(one["noise"]),
+                    _number(one["freedom"], math.inf),
+                    [[float(row[column]) for column in range(n_values)] for row in one["root"]],
+                )
+                for name, one in content["views"].items()
+            }
+            errors = ERRORS[ERRORS.index(content["errors"])]
+            return cls(errors, bool(content["robust"]), bounds, bool(content["has_pole"]), views)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise UserError(
+                "The model's `inference` is damaged. Remove it, or fit again."
+            ) from error
+
+
+def _number(stored: Any, if_null: float) -> float:
+    return if_null if stored is None else float(stored)

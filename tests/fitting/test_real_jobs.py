@@ -1,0 +1,97 @@
+"""Real measurements, by the commands that a scientist would type, against SciPy's results."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import curve_fit
+
+from support import EXAMPLES, REPO
+
+SIGMOID = "--formula", "Bottom + (Top - Bottom)/(1 + (X/EC50)**h)"
+
+
+@pytest.fixture
+def job(manyview, mirror):
+    def run(name, *options):
+        ran = manyview("fit", mirror / "real" / name, *options, "--out", "o")
+        tables = (pd.read_csv(f"o/{one}.csv", index_col=0) for one in ("parameters", "goodness"))
+        return *tables, ran
+
+    return run
+
+
+def test_two_herbicides(job):
+    apart, goodness, _ = job("sinapis.csv", "--view", "Herbicide", *SIGMOID, "--log-x")
+    assert [*apart.EC50] == pytest.approx([29.265, 62.05], abs=0.005)
+    assert [*goodness.loc["(all)", ["rss", "dof"]]] == pytest.approx([8.348, 60], abs=5e-4)
+    shared = "--shared", "Top", "--shared", "Bottom"
+    alike, goodness, _ = job("sinapis.csv", "--view", "Herbicide", *SIGMOID, *shared)
+    np.testing.assert_allclose(
+        alike[["EC50", "EC50_stderr"]], [[28.64, 2.05], [66.93, 5.99]], atol=0.005
+    )
+    assert goodness.rss["(all)"] == pytest.approx(8.511, abs=5e-4)
+
+
+def test_a_drugs_two_phases(job):
+    law = "--formula", "A*exp(-kfast*Time) + B*exp(-kslow*Time)"
+    values, _, _ = job("cefamandole.csv", "--view", "Subject", *law, "--errors", "log", "--log-y")
+    assert [*values.loc[1, ["kfast", "kslow"]]] == pytest.approx([0.0410, 0.0100], abs=5e-5)
+    assert (values.kfast > values.kslow).all()
+
+
+def test_six_runs_side_by_side(job, mirror):
+    values, goodness, ran = job("vinclozolin_wide.csv", "--wide", *SIGMOID, "--fix", "h=1")
+    assert [*goodness.rows] == [9, 9, 9, 9, 9, 8, 53] and "Rows left out: 1" in ran.err
+    run = pd.read_csv(mirror / "real/vinclozolin_wide.csv")[["conc", "run11106"]].dropna()
+    theirs, _ = curve_fit(
+        lambda x, b, t, e: b + (t - b) / (1 + x / e), *run.T.to_numpy(), [400, 2600, 0.02]
+    )
+    assert [*values.loc["run11106", ["Bottom", "Top", "EC50"]]] == pytest.approx(theirs, 1e-4)
+
+
+def test_a_power_law_over_decades(job, manyview, mirror):
+    columns = "--x", "BodySize", "--y", "Mrate", "--errors", "log"
+    values, _, _ = job("metabolic_rate.csv", *columns, "--formula", "a*X**b", "--log-x", "--log-y")
+    assert [*values.iloc[0][["b", "b_stderr"]]] == pytest.approx([0.9164, 0.0124], abs=5e-5)
+    found = manyview(
+        "fit", mirror / "real/metabolic_rate.csv", *columns, "--json", "--candidates", 20_000
+    )
+    assert json.loads(found.out)["model"]["expression"] == "A*X**B"
+
+
+def test_a_scaling_law_in_two_inputs(job):
+    law = "--formula", "E + A/N**a + B/D**b"
+    values, _, _ = job("chinchilla.csv", *law, "--errors", "log", "--log-x")
+    assert [*values.iloc[0][["E", "a", "b"]]] == pytest.approx([1.865, 0.360, 0.406], abs=5e-4)
+
+
+def test_rotation_curves_as_distributed(job, mirror):
+    columns = "--x", "Rad", "--y", "Vobs", "--sigma", "errV"
+    values, _, ran = job("sparc", *columns, "--formula", "V*tanh(Rad/R)")
+    assert len(values) == 12 and "V (km/s)" in ran.out and "R (kpc)" in ran.out
+    for name, ours in values.iterrows():
+        x, y, sigma = np.loadtxt(mirror / f"real/sparc/{name}.dat", usecols=range(3), unpack=True)
+        theirs, _ = curve_fit(
+            lambda x, v, r: v * np.tanh(x / r), x, y, [y[-1], 3], sigma, ftol=1e-13
+        )
+        assert pytest.approx(theirs, 1e-4) == [ours.V, ours.R]
+
+
+def test_the_dose_response_page_works_as_written(manyview):
+    shutil.copytree(EXAMPLES.parent / "how_to", "data/raw/how_to")
+    page = (REPO / "docs/dose_response.md").read_text(encoding="utf-8").replace("\\\n", "")
+    for name, content in re.findall(r"`(\w+\.csv)`:\n\n```csv\n(.*?)```", page, re.DOTALL):
+        Path(name).write_text(content)
+    commands = re.findall(r"^manyview (.*)", page, re.MULTILINE)
+    printed = " ".join(" ".join(manyview(*shlex.split(one)).out for one in commands).split())
+    shown = "".join(re.findall(r"```text\n(.*?)```", page, re.DOTALL)).splitlines()
+    assert len(commands) >= 3 and len(shown) > 5
+    for line in shown:
+        assert " ".join(line.partition("...")[0].split()) in printed
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
