@@ -17,6 +17,10 @@ nav:
       - install.md
       - tasks.md
       - dose_response.md
+      - library.md
+      - compare.md
+      - conditions.md
+      - templates.md
       - workflow.md
       - cluster.md
       - upgrading.md

@@ -41,7 +41,16 @@ def fit(views: Sequence[View], *options: object) -> tuple[Model, float, dict[str
     printed, own_arguments = io.StringIO(), sys.argv
     with tempfile.TemporaryDirectory() as folder:
         data = write_views(views, Path(folder, "data.csv"))
-        sys.argv = ["manyview", "fit", *data, "--json", "--threads", "1", *map(str, options)]
+        sys.argv = [
+            "manyview",
+            "fit",
+            *data,
+            "--json",
+            "--no-library",
+            "--threads",
+            "1",
+            *map(str, options),
+        ]
         started = time.process_time()
         with (
             contextlib.redirect_stdout(printed),

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from manyview.core.bundle import ROOT
 from manyview.core.errors import counted
-from manyview.core.views import Dataset
+from manyview.core.views import Dataset, evenly
 from manyview.data.splits import split_views
 from manyview.fitting.fit import find_law
 from manyview.fitting.request import Request
@@ -19,7 +19,6 @@ from manyview.plots.formula import typeset
 from manyview.plots.style import (
     GREY,
     PAGE_WIDTH,
-    evenly,
     house_style,
     save_figure,
     view_colors,

@@ -25,7 +25,7 @@ LAWS = ("michaelis-menten with leak", "lorentzian peak", "critical damping")
 def run(*arguments: str) -> tuple[Model, float, float, float]:
     """The law, seconds by the clock, CPU seconds, and the most megabytes."""
     started = time.perf_counter()
-    command = [sys.executable, "-m", "manyview", "fit", "--json", *arguments]
+    command = [sys.executable, "-m", "manyview", "fit", "--json", "--no-library", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout
         model = Model.from_dict(json.load(process.stdout)["model"])

@@ -54,6 +54,8 @@ def test_json_is_all_that_is_printed(manyview):
         "intervals",
         "goodness",
         "warnings",
+        "name",
+        "library",
     }
     assert printed["model"] == json.loads(Path("o/model.json").read_text())
     assert printed["model"] in [entry["model"] for entry in printed["front"]]
@@ -67,6 +69,7 @@ def test_json_is_all_that_is_printed(manyview):
         ("A", "B"),
         ("lambda", "exec"),
         ("temp_%", "np"),
+        ("λ", "Δc₄ ≥ m⁻¹"),
         ("Time (days)", '=$\\x{"""[red]'),
     ],
 )
@@ -177,6 +180,12 @@ def test_entangled_parameters_are_pointed_out(manyview):
         (["--formula", "A*log(-X)"], "undefined on view"),
         (["--formula", "A*time"], "uses no input"),
         (["--formula", "X+" + "+".join("ABCDEFGHIJLM")], "too few for 12 parameters"),
+        (["--law", "michaelis"], "Did you mean 'michaelis-menten'"),
+        (["--law", "cobb-douglas"], "takes 2 inputs"),
+        (["--law", "hill", "--formula", "A*X"], "Give one of"),
+        (["--library", "none.yaml"], "Can't read none.yaml"),
+        (["--template", "A*concentration"], "one unknown part"),
+        (["--template", "A*f(k*concentration)"], "f takes inputs"),
         (["--bound", "A=0:1"], "--bound doesn't apply to a search"),
         (["--engine", "eggp", "--robust"], "--robust doesn't apply"),
         (["--formula", "Vmax*X", "--shared", "Vmx"], "Did you mean 'Vmax'"),

@@ -169,3 +169,15 @@ def test_an_oversized_archive_is_refused_before_it_is_cut_up(tmp_path, piece):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 300e6
+
+
+def test_a_blank_name_shifts_no_column(tmp_path):
+    dataset = read(tmp_path, "day,mass,\n1,10,20\n2,20,21\n3,30,19\n", Columns(x=["day"], y="mass"))
+    assert dataset.views[0].y.tolist() == [10, 20, 30]
+    merged = read(tmp_path, "dose,A,,B,\n1,1,2,3,4\n2,5,6,7,8\n", wide=True)
+    assert {one.name: one.y.tolist() for one in merged.views} == {
+        "A": [1, 5, 2, 6],
+        "B": [3, 7, 4, 8],
+    }
+    with pytest.raises(UserError, match="could be the input or just count"):
+        read(tmp_path, ",A,B\n0,5,6\n1,7,8\n", wide=True)

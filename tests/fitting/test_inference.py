@@ -148,3 +148,8 @@ def test_a_pattern_in_the_residuals_is_pointed_out(caplog):
     assert not caplog.text
     fit("a*x + b", X, y)
     assert "run in a pattern" in caplog.text
+
+
+def test_a_flat_view_settles_no_rate():
+    rate = fit("a*exp(-k*X) + b", np.arange(1.0, 7)[:, None], [5] * 6).intervals().loc["all", "k"]
+    assert rate.stderr > abs(rate.value)

@@ -40,7 +40,7 @@ def test_relative_errors_are_a_gamma_regression(sign):
 
 @pytest.mark.parametrize("errors", ["relative", "log"])
 def test_a_search_over_decades_finds_the_power_law(errors):
-    fitted = MultiViewRegressor(errors=errors, candidates=15_000).fit(X, Y)
+    fitted = MultiViewRegressor(errors=errors, candidates=15_000, no_library=True).fit(X, Y)
     assert fitted.model_.expression == "A*X**B"
     given = MultiViewRegressor(formula="a*x**b", errors=errors).fit(X, Y)
     np.testing.assert_allclose(fitted.predict(X), given.predict(X), 1e-5)
@@ -78,3 +78,16 @@ def test_outliers_dont_move_a_robust_fit(caplog, how, sigma):
 def test_noise_that_cant_be_is_refused(errors, y, sigma, message):
     with pytest.raises(UserError, match=message):
         MultiViewRegressor(formula="a*X", errors=errors).fit([[1], [2], [3]], y, sigma=sigma)
+
+
+def test_a_tail_of_zeros_doesnt_make_outliers_of_the_rest(caplog):
+    x = np.array([[0], [0.5], [1], [2], [4], [8], [24], [48], [72], [96], [120], [144]])
+    y = [98.1, 86.8, 74.3, 57.9, 29.6, 7.7, 0.1, 0, 0, 0, 0, 0]
+    rate = MultiViewRegressor(formula="A*exp(-k*X)", robust=True).fit(x, y).intervals().iloc[1]
+    assert rate.low < 0.3 < rate.high and "little weight" not in caplog.text
+
+
+def test_a_row_that_relative_errors_cant_explain_is_named(caplog):
+    fitted = MultiViewRegressor(formula="V*X/(Km + X)", errors="relative")
+    fitted.fit([[0], [1], [2], [4], [8]], [0.2, 3.5, 5.1, 6.9, 8.1])
+    assert "wrong sign at X = 0" in caplog.text and np.isfinite(fitted.goodness().rss).all()

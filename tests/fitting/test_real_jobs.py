@@ -1,17 +1,13 @@
 """Real measurements, by the commands that a scientist would type, against SciPy's results."""
 
 import json
-import re
-import shlex
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import curve_fit
 
-from support import EXAMPLES, REPO
+from manyview import MultiViewRegressor
 
 SIGMOID = "--formula", "Bottom + (Top - Bottom)/(1 + (X/EC50)**h)"
 
@@ -60,7 +56,13 @@ def test_a_power_law_over_decades(job, manyview, mirror):
     values, _, _ = job("metabolic_rate.csv", *columns, "--formula", "a*X**b", "--log-x", "--log-y")
     assert [*values.iloc[0][["b", "b_stderr"]]] == pytest.approx([0.9164, 0.0124], abs=5e-5)
     found = manyview(
-        "fit", mirror / "real/metabolic_rate.csv", *columns, "--json", "--candidates", 20_000
+        "fit",
+        mirror / "real/metabolic_rate.csv",
+        *columns,
+        "--json",
+        "--candidates",
+        20_000,
+        "--no-library",
     )
     assert json.loads(found.out)["model"]["expression"] == "A*X**B"
 
@@ -83,15 +85,32 @@ def test_rotation_curves_as_distributed(job, mirror):
         assert pytest.approx(theirs, 1e-4) == [ours.V, ours.R]
 
 
-def test_the_dose_response_page_works_as_written(manyview):
-    shutil.copytree(EXAMPLES.parent / "how_to", "data/raw/how_to")
-    page = (REPO / "docs/dose_response.md").read_text(encoding="utf-8").replace("\\\n", "")
-    for name, content in re.findall(r"`(\w+\.csv)`:\n\n```csv\n(.*?)```", page, re.DOTALL):
-        Path(name).write_text(content)
-    commands = re.findall(r"^manyview (.*)", page, re.MULTILINE)
-    printed = " ".join(" ".join(manyview(*shlex.split(one)).out for one in commands).split())
-    shown = "".join(re.findall(r"```text\n(.*?)```", page, re.DOTALL)).splitlines()
-    assert len(commands) >= 3 and len(shown) > 5
-    for line in shown:
-        assert " ".join(line.partition("...")[0].split()) in printed
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+def test_the_herbicides_law_is_named_and_its_ends_can_be_shared(manyview, mirror):
+    data = mirror / "real/sinapis.csv", "--view", "Herbicide", "--json"
+    found = json.loads(manyview("fit", *data, "--candidates", 30_000).out)
+    assert found["name"] == "log-logistic" and "EC50" in found["model"]["names"]["symbols"].values()
+    tests = json.loads(manyview("compare", *data, "--law", "4pl").out)["tests"]
+    ends = next(one for one in tests if one["simpler"] == "Bottom, Top")
+    assert (round(ends["statistic"], 3), round(ends["p"], 2)) == (0.587, 0.56)
+
+
+def test_the_drug_has_two_phases(manyview, mirror):
+    laws = "--law", "one-phase", "--law", "two-phase-decay", "--errors", "log", "--json"
+    result = json.loads(
+        manyview("compare", mirror / "real/cefamandole.csv", "--view", "Subject", *laws).out
+    )
+    (test,) = result["tests"]
+    assert (
+        result["laws"][0]["label"] == "two-phase-decay" and result["laws"][0]["bic_weight"] > 0.99
+    )
+    assert test["p"] < 1e-10 and test["is_approximate"]
+
+
+def test_the_middle_isotherm_from_the_other_two(mirror):
+    data = pd.read_csv(mirror / "real/isotherms.csv")
+    known, middle = data[data["view"] != "323K"], data[data["view"] == "323K"]
+    fitted = MultiViewRegressor(law="toth", condition="T").fit(
+        known[["pressure", "T"]], known.loading
+    )
+    assert fitted.score(middle[["pressure", "T"]], middle.loading) > 0.99
+    assert "untested" in fitted.summary()

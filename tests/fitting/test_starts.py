@@ -99,6 +99,8 @@ def test_top_stays_above_bottom(shared, slope):
         ("a*exp(-kfast*x) + b*exp(-kslow*x)", {"a": 5, "kfast": 2, "b": 2, "kslow": 0.2}),
         ("a*(exp(-p*x) - exp(-q*x))", {"a": 5, "p": 0.2, "q": 2}),
         ("a*(exp(-q*x) - exp(-p*x))/(p - q)", {"a": 5, "q": 0.2, "p": 2}),
+        ("4*ka/(V*(ka - ke))*(exp(-ke*x) - exp(-ka*x))", {"ka": 2, "V": 0.5, "ke": 0.1}),
+        ("a*sin(2*pi*(x - t0)/P)", {"a": 1, "t0": 5.5, "P": 3}),
         ("c + a/(1 + exp(-k*(x - m)))", {"c": 1, "a": -3, "k": 2, "m": 4}),
         (
             "a*exp(-((x - m)/s)**2) + b*exp(-((x - n)/t)**2)",
@@ -182,4 +184,13 @@ def test_a_refit_puts_no_pole_between_the_rows():
 def test_a_formula_may_have_a_pole_that_the_data_demand(caplog):
     X, y, _ = simulated("a/(x + b)", np.linspace(0, 10, 12), [{"a": 1, "b": -4.2}], 0.001)
     assert fit("a/(x + b)", X, y).values().b.item() == pytest.approx(-4.2, abs=0.01)
-    assert "between the rows, as at x = 4.2" in caplog.text
+    assert float(caplog.text.partition("the rows, as at x = ")[2].split()[0]) == pytest.approx(
+        4.2, 1e-3
+    )
+
+
+def test_a_symmetry_that_is_no_swap_of_names_is_settled_alike():
+    law = "4*k1/(V*k1 - CL)*(exp(-CL/V*x) - exp(-k1*x))"
+    truths = [{"k1": rate, "V": 0.5, "CL": 0.05} for rate in np.linspace(1, 2, 8)]
+    found = fit(law, *simulated(law, np.linspace(0, 24, 40), truths, 0.02)).values()
+    assert len({*(found.k1 > found.CL / found.V)}) == 1

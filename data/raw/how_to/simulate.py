@@ -19,5 +19,27 @@ def plate() -> pd.DataFrame:
     return pd.DataFrame({"dose (µM)": dose} | signals)
 
 
+def decays() -> pd.DataFrame:
+    """A first-order decay at seven temperatures, whose rate follows Arrhenius' law."""
+    random = np.random.default_rng(0)
+    kelvin, time = np.repeat(np.arange(290, 351, 10), 15), np.tile(np.linspace(0, 28, 15), 7)
+    left = 100 * np.exp(-2e4 * np.exp(-4000 / kelvin) * time)
+    return pd.DataFrame(
+        {"T (K)": kelvin, "time (h)": time, "left (%)": random.normal(left, 0.7).round(1)}
+    )
+
+
+def drift() -> pd.DataFrame:
+    """Four decays on a background that grows with the square of time."""
+    random, time = np.random.default_rng(0), np.tile(np.linspace(0, 10, 41), 4)
+    run = np.repeat(range(4), 41)
+    height, rate, growth = (
+        np.array(one)[run] for one in ([5, 8, 6, 9], [0.5, 1.2, 0.8, 0.6], [0.02, 0.05, 0.03, 0.01])
+    )
+    signal = random.normal(height * np.exp(-rate * time) + growth * time**2, 0.03).round(3)
+    return pd.DataFrame({"view": [f"run {one + 1}" for one in run], "time": time, "signal": signal})
+
+
 if __name__ == "__main__":
-    plate().to_csv(HERE / "plate.csv", index=False)
+    for simulate in (plate, decays, drift):
+        simulate().to_csv(HERE / f"{simulate.__name__}.csv", index=False)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from manyview import __version__
-from manyview.cli import fit, predict, study
+from manyview.cli import compare, fit, laws, predict, study
 from manyview.cli.terminal import TerminalHandler, say
 from manyview.core.errors import UserError
 
@@ -20,6 +20,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(no_args_is_help=True)(fit.fit)
+app.command(no_args_is_help=True)(compare.compare)
+app.command()(laws.laws)
 app.command(no_args_is_help=True)(predict.predict)
 app.command(context_settings=study.PASS_ON)(study.run)
 app.command(context_settings=study.PASS_ON)(study.status)

@@ -7,17 +7,26 @@ from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from typer import Option
 
-from manyview.core.options import flag_of
+from manyview.core.options import Source, flag_of
 from manyview.fitting.request import Request
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
-def with_declared_options(command: Command) -> Command:
+def with_options_for_formulas(command: Command) -> Command:
+    return with_declared_options(command, "formula")
+
+
+def with_declared_options(command: Command, source: Source | None = None) -> Command:
     """The command takes them as `**chosen`, with None for each that wasn't given."""
     *own, _ = inspect.signature(command).parameters.values()
     hints, order = get_type_hints(Request), [*Request.__annotations__]
-    declared = sorted(fields(Request), key=lambda one: one.name not in order)
+    declared = [
+        one
+        for one in sorted(fields(Request), key=lambda one: one.name not in order)
+        if source in (None, *one.metadata["applies_to"])
+        and all(one.name != mine.name for mine in own)
+    ]
     added = [_parameter(one, hints[one.name]) for one in declared]
     command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     command.__annotations__ |= {one.name: one.annotation for one in added}

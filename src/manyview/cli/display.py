@@ -14,8 +14,8 @@ from manyview.cli.terminal import literal, messages, plain_table, print_table, r
 from manyview.core.views import Dataset
 from manyview.fitting.data_frames import goodness_frame
 from manyview.fitting.estimate import Estimate
-from manyview.fitting.fit import Findings, scores
-from manyview.fitting.summary import Block, front_blocks, law_blocks
+from manyview.fitting.findings import Findings
+from manyview.fitting.summary import Block, front_blocks, law_blocks, relation_texts
 from manyview.model.names import Names
 from manyview.model.selection import Found
 from manyview.native.search import Progress
@@ -31,7 +31,11 @@ def live_progress(dataset: Dataset) -> Iterator[Callable[[Progress], None]]:
     def show(progress: Progress) -> None:
         nonlocal lines_written
         best = progress.best()
-        law = replace(best.model, names=Names(dataset.inputs, dataset.output)) if best else ""
+        law = (
+            replace(best.model, names=Names(dataset.without_conditions().inputs, dataset.output))
+            if best
+            else ""
+        )
         effort = f"{progress.seconds:.0f} s, {progress.candidates:,} candidates"
         status = f"{effort}, loss {progress.loss:.3g}: {law}"
         if messages.is_terminal:
@@ -53,7 +57,7 @@ def as_json(findings: Findings, n_top: int) -> dict[str, Any]:
     def entries(models: Sequence[Found]) -> list[dict[str, Any]]:
         return [
             {"model": one.model.to_dict()}
-            | {name: _number(value) for name, value in scores(one, findings).items()}
+            | {name: _number(value) for name, value in findings.scores(one).items()}
             for one in models
         ]
 
@@ -61,12 +65,23 @@ def as_json(findings: Findings, n_top: int) -> dict[str, Any]:
     views = [view.name for view in findings.estimate.views]
     content: dict[str, Any] = {
         "model": findings.chosen.model.to_dict(),
+        "name": findings.chosen.model.names.law,
         "front": entries(findings.front),
         "rivals": entries(findings.rivals),
         "intervals": _intervals(findings.estimate),
         "goodness": {"all": goodness[-1], "views": dict(zip(views, goodness, strict=False))},
         "warnings": findings.warnings,
     }
+    if findings.naming.tied or findings.naming.runner_up:
+        law, nats, obstacle = findings.naming.runner_up or (None, None, "")
+        other = law and {"name": law.name, "lost_by": nats, "obstacle": obstacle or None}
+        content["library"] = {"tied": findings.naming.tied, "runner_up": other}
+    if conditioning := findings.conditioning:
+        content["conditions"] = {
+            "curve": conditioning.curve.to_dict(),
+            "relations": relation_texts(findings),
+            "left_out": {view: _number(one[0]) for view, one in conditioning.left_out.items()},
+        }
     if findings.ended_by:
         agreeing, searches = findings.agreement
         content["search"] = {"ended_by": findings.ended_by, "agreeing": agreeing, "of": searches}
@@ -93,16 +108,16 @@ def _intervals(estimate: Estimate) -> dict[str, Any]:
 
 
 def show_findings(findings: Findings, n_top: int) -> None:
-    _show(front_blocks(findings, n_top), results)
+    show_blocks(front_blocks(findings, n_top), results)
     show_law(findings, results)
 
 
 def show_law(findings: Findings, console: Console) -> None:
     console.print(literal(f"\n{findings.chosen.model}", "bold"), soft_wrap=True)
-    _show(law_blocks(findings), console)
+    show_blocks(law_blocks(findings), console)
 
 
-def _show(blocks: Iterable[Block], console: Console) -> None:
+def show_blocks(blocks: Iterable[Block], console: Console) -> None:
     for block in blocks:
         console.print()
         if isinstance(block, str):

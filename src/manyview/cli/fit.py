@@ -2,9 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 from manyview.cli import options
 from manyview.cli.declared import request_from, with_declared_options
@@ -20,7 +18,7 @@ def fit(
     y: options.OutputColumn = None,
     sigma: options.SigmaColumn = None,
     out: options.OutFolder = None,
-    as_json: Annotated[bool, Option("--json", help="Print only the results, as JSON.")] = False,
+    as_json: options.AsJson = False,
     **chosen: Any,
 ) -> None:
     """Find the law behind DATA, or fit a known one."""
@@ -37,7 +35,7 @@ def fit(
         raise UserError("Give --seconds or --candidates, not both.")
     request.check()
     layout = Layout(request.header, request.delimiter, request.sheet, request.wide)
-    dataset = read_dataset(data, Columns(view, x or (), y, sigma), layout)
+    dataset = read_dataset(data, Columns(view, x or (), y, sigma, request.condition), layout)
     if out:
         saving.check_folder(out, data)
     elif request.log_x or request.log_y:
@@ -52,16 +50,18 @@ def fit(
         and not sigma
     ):
         say("If one of these columns is the uncertainty of y, name it with --sigma.")
-    if len(dataset.views) == 1 and len(dataset.inputs) > 1 and not (view or x):
+    if len(dataset.views) == 1 and len(dataset.inputs) > 1 and not (view or x or request.condition):
         say(
             "All rows are taken as one view. If a column names the views, give it as --view. "
             "If each view has a column of its own, add --wide."
         )
     with display.live_progress(dataset) as on_progress:
         findings = find_law(dataset, request, on_progress)
-    if as_json:
-        print(json.dumps(display.as_json(findings, n_listed), allow_nan=False))
-    else:
-        display.show_findings(findings, n_listed)
-    if out:
-        saving.save_findings(out, findings, dataset, request)
+    try:
+        if as_json:
+            print(json.dumps(display.as_json(findings, n_listed), allow_nan=False))
+        else:
+            display.show_findings(findings, n_listed)
+    finally:  # also if the reader of a pipe has left
+        if out:
+            saving.save_findings(out, findings, dataset, request)

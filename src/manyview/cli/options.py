@@ -26,3 +26,4 @@ OutFolder = Annotated[
     Path | None,
     Option("--out", metavar="DIR", help="Save the model, parameters, figure, LaTeX and code here."),
 ]
+AsJson = Annotated[bool, Option("--json", help="Print only the results, as JSON.")]

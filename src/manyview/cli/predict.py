@@ -63,7 +63,7 @@ def predict(
     if refit:
         from manyview.cli import display, saving
         from manyview.cli.terminal import messages, say
-        from manyview.fitting.fit import refit_law
+        from manyview.fitting.refit import refit_law
         from manyview.fitting.summary import what_was_read
 
         if out:

@@ -5,13 +5,14 @@ import shlex
 import signal
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from manyview.cli.terminal import say
 from manyview.core.errors import UserError
 from manyview.core.views import Dataset
-from manyview.fitting.fit import Findings
+from manyview.fitting.findings import Findings
 from manyview.fitting.request import Request
 
 FILES = (
@@ -22,9 +23,9 @@ FILES = (
 _STOPS = ("SIGINT", "SIGTERM", "SIGHUP")  # Windows lacks the last
 
 
-def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
+def check_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = FILES) -> None:
     """Before the search, so that no time is lost to a bad path."""
-    targets = [folder / name for name in FILES]
+    targets = [folder / name for name in files]
     if clash := {path.resolve() for path in inputs} & {
         path.resolve() for path in (folder, *targets)
     }:
@@ -39,22 +40,27 @@ def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
 
 
 def save_findings(folder: Path, findings: Findings, dataset: Dataset, request: Request) -> None:
-    """All files are made first and then moved in together. Other files in the folder stay."""
     from manyview.fitting.exports import write_all  # here, since Matplotlib is slow to load
 
+    save_together(folder, partial(write_all, findings, dataset, request))
+
+
+def save_together(folder: Path, write: Callable[[Path, str], None]) -> None:
+    """`write` takes a folder and the command. Its files are then moved in at once; others stay."""
     command = shlex.join(["manyview", *sys.argv[1:]])
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
-            write_all(Path(staging), findings, dataset, request, command)
+            write(Path(staging), command)
+            files = sorted(os.listdir(staging), key=lambda name: (name != FILES[0], name))
             stops = [stop for stop in signal.Signals if stop.name in _STOPS]
             handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in stops}
             try:
-                for name in FILES:
+                for name in files:
                     os.replace(Path(staging, name), folder / name)
             finally:
                 for stop, handler in handlers.items():
                     signal.signal(stop, handler)
     except OSError as error:
         raise UserError(f"Can't write the results in {folder}: {error.strerror}.") from error
-    say(f"Saved in {folder}: {', '.join(FILES)}")
+    say(f"Saved in {folder}: {', '.join(files)}")

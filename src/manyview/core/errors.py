@@ -26,3 +26,8 @@ def counted(number: int, noun: str) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def located(inputs: Sequence[str], row: Iterable[float], view: str) -> str:
+    values = ", ".join(f"{name} = {value:.6g}" for name, value in zip(inputs, row, strict=False))
+    return f"{f'at {values} ' * bool(values)}in {view!r}"

@@ -5,14 +5,15 @@ from typing import Any, Literal, TypeVar
 
 Default = TypeVar("Default")
 
-# What makes the law: our search, another engine's search, or the user's formula.
-Source = Literal["native", "engine", "formula"]
+# What makes the law: our search, another engine's search, the user's formula, or our search
+# for a part of that.
+Source = Literal["native", "engine", "formula", "template"]
 
-NATIVE_ONLY: tuple[Source, ...] = ("native",)
-SEARCHES: tuple[Source, ...] = ("native", "engine")
-FORMULAS: tuple[Source, ...] = ("formula",)
-OUR_FITS: tuple[Source, ...] = ("native", "formula")
-ALWAYS: tuple[Source, ...] = ("native", "engine", "formula")
+NATIVE_ONLY: tuple[Source, ...] = ("native", "template")
+SEARCHES: tuple[Source, ...] = ("native", "engine", "template")
+FORMULAS: tuple[Source, ...] = ("formula", "template")
+OUR_FITS: tuple[Source, ...] = ("native", "formula", "template")
+ALWAYS: tuple[Source, ...] = ("native", "engine", "formula", "template")
 
 
 def option(

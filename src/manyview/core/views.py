@@ -1,7 +1,7 @@
 """Views: the related tables that one law should explain."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -43,6 +43,10 @@ class View:
         return View(self.name, X, convert(self.y), *noise)
 
 
+def evenly(n_views: int, n_shown: int) -> list[int]:
+    return [round(index) for index in np.linspace(0, n_views - 1, min(n_views, n_shown))]
+
+
 def error_scales(views: Sequence[View]) -> Floats:
     """Of all rows, one view after another."""
     return np.concatenate([np.full(len(view), view.error_scale) for view in views])
@@ -60,6 +64,12 @@ class Dataset:
     units: Mapping[str, str] = field(default_factory=dict)  # that the files give apart from names
     unused: tuple[str, ...] = ()  # columns
     rows_left_out: int = 0
+    conditions: tuple[str, ...] = ()  # the last inputs
+
+    def without_conditions(self) -> "Dataset":
+        n_inputs = len(self.inputs) - len(self.conditions)
+        views = tuple(replace(view, X=view.X[:, :n_inputs]) for view in self.views)
+        return replace(self, views=views, inputs=self.inputs[:n_inputs], conditions=())
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Columns:
     x: Sequence[str] = ()
     y: str | None = None
     sigma: str | None = None
+    conditions: Sequence[str] = ()
 
 
 def column_names(table: Table) -> list[str]:
@@ -76,9 +77,11 @@ def complete(table: Table, asked: Columns, several_tables: bool) -> Columns:
 
     view = named(asked.view or ("view" if has_column(table, "view") else None))
     x, y, sigma = [str(named(one)) for one in asked.x], named(asked.y), named(asked.sigma)
+    conditions = [str(named(one)) for one in asked.conditions]
     taken = [name for name in (view, *x, y, sigma) if name is not None]
+    taken += [name for name in conditions if name != view]  # a temperature may name the views
     if twice := [name for name in taken if taken.count(name) > 1]:
-        raise UserError(f"Column {twice[0]!r} can't play two parts (view, x, y, sigma).")
+        raise UserError(f"Column {twice[0]!r} can't play two parts (view, x, y, sigma, condition).")
     free = [name for name in names if name not in taken]
     if (view or several_tables) and not (x and y):  # otherwise, words may be what names the views
         for name in [name for name in free if _holds_only_words(table, name)]:
@@ -90,7 +93,9 @@ def complete(table: Table, asked: Columns, several_tables: bool) -> Columns:
             f"{table.origin} needs a column for x and one for y. It has: {', '.join(names)}."
             + " If that is several, name what separates them as --delimiter." * (len(names) == 1)
         )
-    return Columns(view, x or free, y, sigma)
+    if conditions and not view and not several_tables and len(conditions) == 1:
+        view = conditions[0]
+    return Columns(view, x or free, y, sigma, conditions)
 
 
 def _holds_only_words(table: Table, name: str) -> bool:

@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 
 def assemble_dataset(tables: Sequence[Table], columns: Columns) -> Dataset:
     """Without a y column, the views' y is NaN."""
-    wanted = [*columns.x, *filter(None, (columns.y, columns.sigma))]
-    n_inputs = len(columns.x)
+    inputs = (*columns.x, *columns.conditions)
+    wanted, n_inputs = [*inputs, *filter(None, (columns.y, columns.sigma))], len(inputs)
     views = tuple(
         View(
             name,
@@ -36,13 +36,14 @@ def assemble_dataset(tables: Sequence[Table], columns: Columns) -> Dataset:
     n_rows = sum(len(table.numbers) + table.rows_left_out for table in tables)
     return Dataset(
         views,
-        tuple(columns.x),
+        inputs,
         columns.y or "",
         columns.view,
         columns.sigma,
         _common_units(tables, wanted),
         tuple(name for place, name in enumerate(column_names(tables[0])) if place not in used),
         n_rows - sum(map(len, views)),
+        tuple(columns.conditions),
     )
 
 

@@ -106,7 +106,9 @@ def _names(
     last_are_empty = n_names > width and len(grid.rows[rows.start]) > width
     if n_names == width or last_are_empty:
         return cells[:n_names]
-    if n_names == width - 1 and counts_rows([row[0] for row in grid.rows[rows]]):
+    if n_names < width <= len(cells) and not may_be_title:
+        return cells[:width]  # the last columns have no name
+    if len(cells) == width - 1 and counts_rows([row[0] for row in grid.rows[rows]]):
         return ["", *cells[:n_names]]  # R leaves its row names out of the header
     if may_be_title:
         return None

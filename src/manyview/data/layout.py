@@ -30,6 +30,13 @@ def locate_table(grid: Grid, layout: Layout) -> Table:
     columns = [[cells[column] for cells in rows] for column in range(width)]
     names: Sequence[str | None] = header or [None] * width
     kept = [place for place in range(width) if not _is_padding(names[place], place, columns[place])]
+    if kept and kept[0] and any(columns[0]):
+        if layout.wide and not layout.names:
+            raise UserError(
+                f"{grid.origin}: its first column has no name, and could be the input or just "
+                "count the rows. Give it a name, or name the input with --x."
+            )
+        logger.info("%s: its first column has no name, and is taken as row numbers.", grid.origin)
     return Table(
         grid.origin,
         grid.name,

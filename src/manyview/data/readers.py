@@ -25,8 +25,14 @@ def read_dataset(
 ) -> Dataset:
     """A view for each file or sheet, or for each label in the view column."""
     asked, layout = asked or Columns(), layout or Layout()
-    names = [*asked.x, *filter(None, (asked.view, asked.sigma, None if layout.wide else asked.y))]
-    tables = load_tables(paths, replace(layout, names=names, labels=[asked.view or "view"]))
+    names = [
+        *asked.x,
+        *asked.conditions,
+        *filter(None, (asked.view, asked.sigma, None if layout.wide else asked.y)),
+    ]
+    tables = load_tables(
+        paths, replace(layout, names=names, labels=[asked.view or "view", *asked.conditions])
+    )
     if layout.wide:
         tables, asked = narrowed(tables, asked), Columns()
     columns = complete(tables[0], asked, several_tables=len(tables) > 1)

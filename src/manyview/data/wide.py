@@ -11,10 +11,12 @@ from manyview.data.tables import Table
 def narrowed(tables: Sequence[Table], asked: Columns) -> list[Table]:
     """The inputs are the first column, or those asked for. `asked.y` says what the cells hold.
 
-    Columns of one name are repeats of one view.
+    Columns of one name are repeats of one view, and so are those under one merged cell.
     """
-    if asked.view or asked.sigma:
-        raise UserError("With --wide the columns are the views, so --view and --sigma don't apply.")
+    if asked.view or asked.sigma or asked.conditions:
+        raise UserError(
+            "With --wide the columns are the views, so --view, --sigma and --condition don't apply."
+        )
     narrow, output = [], asked.y or "y"
     for table in tables:
         names = column_names(table)
@@ -24,8 +26,11 @@ def narrowed(tables: Sequence[Table], asked: Columns) -> list[Table]:
                 f"With --wide, --y says what all views measure. {output!r} is one view."
             )
         header = [*(names[column] for column in inputs), output + "'" * (output in names)]
+        label = None
         for column in sorted({*range(table.width)} - {*inputs}):
-            name = f"{table.name}: {names[column]}" if len(tables) > 1 else names[column]
+            if label is None or not table.header or table.header[column]:
+                label = names[column]
+            name = f"{table.name}: {label}" if len(tables) > 1 else label
             unit = {header[-1]: table.units[names[column]]} if names[column] in table.units else {}
             if not all(map(is_missing, table.texts(column))):
                 cells = [table.columns[one] for one in (*inputs, column)]

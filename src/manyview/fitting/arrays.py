@@ -1,6 +1,7 @@
 """The regressor's arguments as views."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import column_or_1d
 
-from manyview.core.errors import UserError, counted
+from manyview.core.errors import UserError, counted, unknown_name
 from manyview.core.views import Floats, View
 from manyview.data.folders import natural_key
 from manyview.data.grouping import warn_of_lookalikes
@@ -44,6 +45,14 @@ def stacked(X: Any, y: Any) -> list[Any]:
     table = pd.DataFrame(y)
     rows, columns = np.nonzero(table.notna().to_numpy())
     return [_rows(X, rows), table.to_numpy()[rows, columns], table.columns[columns]]
+
+
+def conditions_last(inputs: list[str], conditions: Sequence[str]) -> list[int]:
+    """The order of columns that the law has them in."""
+    for name in conditions:
+        if name not in inputs:
+            raise unknown_name("column", name, inputs)
+    return sorted(range(len(inputs)), key=lambda column: inputs[column] in conditions)
 
 
 def as_views(X: Floats, y: Floats, views: Any, sigma: Any) -> tuple[View, ...]:

@@ -14,6 +14,7 @@ from itertools import combinations
 import numpy as np
 
 from manyview.core.views import Floats
+from manyview.fitting.phases import Phase, find_phases
 from manyview.fitting.solver import Solver
 from manyview.fitting.waves import angles
 from manyview.kernel.jit import Array
@@ -21,10 +22,10 @@ from manyview.model.algebra import is_call, terms_of
 from manyview.model.tree import Call, Node, Symbol, role, symbols, walk
 
 _PASSES = 3  # enough to sort four alike terms
-_STEPS = 15
+_STEPS = 40
 _SAME_LOSS = 1e-5
 _BOUNDED_LOSS = 0.1  # of the variance of y, which a bound may cost on the usual side
-_HIGH_AND_LOW = (("top", "bottom"), ("max", "min"), ("upper", "lower"), ("high", "low"))
+_HIGH_AND_LOW = (("top", "bottom"), ("max", "min"), ("upper", "lower"))
 
 
 @dataclass(frozen=True)
@@ -33,18 +34,23 @@ class _Move:
 
     swapped: tuple[tuple[int, int], ...] = ()
     negated: tuple[int, ...] = ()
-    turned: tuple[int, ...] = ()  # phases, by half a cycle
+    turned: Phase | None = None  # by half a cycle
 
     @property
     def columns(self) -> list[int]:
-        return [*(one for pair in self.swapped for one in pair), *self.negated, *self.turned]
+        return (
+            [*(one for pair in self.swapped for one in pair), *self.negated]
+            if not self.turned
+            else [self.turned.column]
+        )
 
     def applied(self, values: Floats) -> Floats:
         moved = values.copy()
         for pair in self.swapped:
             moved[:, pair] = values[:, pair[::-1]]
         moved[:, self.negated] *= -1
-        moved[:, self.turned] += np.pi
+        if self.turned:
+            moved[:, self.turned.column] += self.turned.cycle(values) / 2
         return moved
 
     def is_usual(self, values: Floats, other: Floats) -> Array:
@@ -53,7 +59,7 @@ class _Move:
             return values[:, self.swapped[0][0]] <= values[:, self.swapped[0][1]]
         if self.negated:
             return values[:, self.negated[0]] >= 0
-        flips = np.delete(np.sign(values) - np.sign(other), self.turned, axis=1)
+        flips = np.delete(np.sign(values) - np.sign(other), self.columns, axis=1)
         return flips[np.arange(len(flips)), (flips != 0).argmax(axis=1)] >= 0
 
 
@@ -63,20 +69,31 @@ def align(
     """Changes `values`. The user's starts choose the side, or else names like Top and Bottom."""
     start = np.array([*(starts.get(name, math.nan) for name in solver.columns), math.nan])
     ends = _named_ends([labels.get(name, name) for name in solver.columns])
-    phases = [solver.columns.index(name) for name in _phases(solver.tree)]
+    phases = find_phases(solver)
+    _follow_the_typical_view(solver, values)
     moves = list(dict.fromkeys(_moves(solver, phases)))
     for _ in range(_PASSES):
         before = values.copy()
         moves = [move for move in moves if _settle(solver, values, move, start, ends)]
         if np.array_equal(values, before):
             break
-    for column in phases:
-        middle = np.nan_to_num(start[column])
-        wrapped = (values[:, column] - middle + np.pi) % (2 * np.pi) + middle - np.pi
-        low, high = solver.bounds[:, column]
-        values[:, column] = np.where(
-            (low <= wrapped) & (wrapped <= high), wrapped, values[:, column]
+    for phase in phases:
+        wrapped, (low, high) = (
+            phase.wrapped(values, start[phase.column]),
+            solver.bounds[:, phase.column],
         )
+        is_allowed = (low <= wrapped) & (wrapped <= high)
+        values[is_allowed, phase.column] = wrapped[is_allowed]
+
+
+def _follow_the_typical_view(solver: Solver, values: Floats) -> None:
+    """For symmetries that no move shows: a view takes what it reaches from there, if as good."""
+    if len(values) > 1 and not solver.linear[: solver.n_params].all():
+        typical = _distance(values, np.median(values, axis=0)).sum(axis=1).argmin()
+        other = np.tile(values[typical], (len(values), 1))
+        allowed = solver.each(values, steps=0) * (1 + _SAME_LOSS) + solver.rounding
+        is_as_good = solver.each(other) <= allowed
+        values[is_as_good] = other[is_as_good]
 
 
 def _settle(
@@ -133,6 +150,8 @@ def _distance(values: Floats, start: Floats) -> Floats:
 def _named_ends(labels: list[str]) -> tuple[int, int] | None:
     """The columns of two values whose names say which is the larger."""
     folded = [label.casefold() for label in labels]
+    for elimination in sorted({"ke", "kel", "k"} & {*folded}) if "ka" in folded else ():
+        return folded.index("ka"), folded.index(elimination)
     for column, label in enumerate(folded):
         if re.fullmatch("[krtτλ].*fast", label) and label.replace("fast", "slow") in folded:
             fast_and_slow = column, folded.index(label.replace("fast", "slow"))
@@ -144,15 +163,17 @@ def _named_ends(labels: list[str]) -> tuple[int, int] | None:
     return None
 
 
-def _moves(solver: Solver, phases: list[int]) -> Iterator[_Move]:
+def _moves(solver: Solver, cycles: list[Phase]) -> Iterator[_Move]:
+    phases = [one.column for one in cycles]
     column_of = {name: column for column, name in enumerate(solver.columns)}
     nonlinear = np.flatnonzero(~solver.linear).tolist()
     for angle in angles(solver.tree):
+        added = [column_of[name] for name in _plain_terms(angle) if column_of[name] in phases]
         inside = {column_of[name] for name in symbols(angle) if name in column_of}
-        if (frequencies := sorted(inside - set(phases))) and inside & set(phases):
-            yield _Move(negated=(frequencies[0], *sorted(inside & set(phases))))
+        if (frequencies := sorted(inside - set(phases))) and added:
+            yield _Move(negated=(frequencies[0], *added))
     yield from (_Move(negated=(column,)) for column in nonlinear if column not in phases)
-    yield from (_Move(turned=(column,)) for column in phases)
+    yield from (_Move(turned=phase) for phase in cycles)
     places = {column_of[name] for name in _offsets(solver.tree)} - set(phases)
     for renaming in _alike_parts(solver.tree):
         pairs = {tuple(sorted((column_of[one], column_of[other]))) for one, other in renaming}
@@ -187,10 +208,3 @@ def _plain_terms(node: Node) -> list[str]:
 
 def _offsets(tree: Node) -> set[str]:
     return {name for one in walk(tree) if is_call(one, "add", "sub") for name in _plain_terms(one)}
-
-
-def _phases(tree: Node) -> list[str]:
-    """Values that are only ever added to an angle."""
-    added = [name for angle in angles(tree) for name in _plain_terms(angle)]
-    uses = [node.name for node in walk(tree) if isinstance(node, Symbol)]
-    return [name for name in dict.fromkeys(added) if uses.count(name) == added.count(name)]

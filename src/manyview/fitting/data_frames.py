@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 from manyview.core.errors import unknown_name
 from manyview.data.units import value_units
 from manyview.fitting.estimate import Estimate
+from manyview.fitting.noise import usable
 
 ALL_VIEWS = "(all)"
 
@@ -68,9 +69,10 @@ def goodness_frame(estimate: Estimate) -> pd.DataFrame:
         estimate.views, estimate.curves, estimate.residuals, strict=True
     ):
         y = np.log(view.y) if errors == "log" else view.y
-        weights = (np.abs(curve).min() / curve) ** 2 if errors == "relative" else np.ones(len(y))
+        sizes = usable(curve, view)
+        weights = (np.abs(sizes).min() / sizes) ** 2 if errors == "relative" else np.ones(len(y))
         about_mean = y - np.average(y, weights=weights)
-        about_mean = about_mean / curve if errors == "relative" else about_mean
+        about_mean = about_mean / sizes if errors == "relative" else about_mean
         misses = residuals if view.sigma is None else view.y - curve
         freedom = len(view) - free.n_params - free.n_constants * (len(estimate.views) == 1)
         rows.append(

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from manyview.core.errors import counted, listed
+from manyview.core.errors import counted, listed, located
 from manyview.core.views import Floats
 from manyview.fitting.estimate import Estimate
+from manyview.fitting.noise import usable
 from manyview.model.pattern import runs_of_ties, serial_correlation
 
 _PATTERN = 0.1  # a serial correlation beyond what chance explains
@@ -52,16 +53,25 @@ def _of_values(estimate: Estimate) -> Iterator[str]:
 
 def _of_poles(estimate: Estimate) -> Iterator[str]:
     for view, place in list(estimate.poles.items())[:1]:
-        inputs = zip(estimate.model.names.inputs, place, strict=False)
         where = _where(len(estimate.poles), estimate)
         yield (
             f"The law is infinite or undefined between the rows{where}, "
-            f"as at {', '.join(f'{name} = {value:.4g}' for name, value in inputs)} in {view!r}."
+            f"as {located(estimate.model.names.inputs, place, view)}."
         )
 
 
 def _of_residuals(estimate: Estimate) -> Iterator[str]:
     views, noise, output = estimate.views, estimate.noise, estimate.model.names.output
+    for view, curve in (
+        zip(views, estimate.curves, strict=True) if noise.errors == "relative" else ()
+    ):
+        if (is_lost := usable(curve, view) != curve).any():
+            place = located(estimate.model.names.inputs, view.X[is_lost][0], view.name)
+            yield (
+                f"The law is 0 or has the wrong sign {place}. No relative error can explain that "
+                "row, so it inflates all errors. Leave it out, or give the law an offset."
+            )
+            break
     if count := sum(map(np.count_nonzero, estimate.outliers)):
         yield f"--robust gave little weight to {counted(count, 'row')} far from the curve."
     if np.abs(estimate.linear.residuals * estimate.linear.scales).max() < _ROUNDING * min(

@@ -119,7 +119,9 @@ class Estimate:
             if math.isfinite(noise) and freedom > 0 and np.isfinite(root).all():
                 scatters[view.name] = Scatter(noise, freedom, (root @ placed).tolist())
         bounds = dict(self.method.wishes.bounds)
-        return Inference(self.noise.errors, self.noise.robust, bounds, bool(self.poles), scatters)
+        return Inference(
+            self.noise.errors, self.noise.robust, bounds, bool(self.poles), scatters, [*self.fixed]
+        )
 
 
 def _differ(variances: Floats, freedom: Floats) -> bool:

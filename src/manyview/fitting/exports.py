@@ -11,22 +11,22 @@ from manyview.fitting.data_frames import (
     intervals_frame,
 )
 from manyview.fitting.estimate import Estimate
-from manyview.fitting.figures import fit_figures
-from manyview.fitting.fit import Findings, scores
+from manyview.fitting.figures import conditions_figure, fit_figures
+from manyview.fitting.findings import Findings
 from manyview.fitting.latex_table import values_table
 from manyview.fitting.page import fit_page
 from manyview.fitting.request import Request
 from manyview.plots import style
 
-_MOST_PAGES = 10
+_MOST_PAGES = 5
 
 
 def write_all(
-    folder: Path, findings: Findings, dataset: Dataset, request: Request, command: str
+    findings: Findings, dataset: Dataset, request: Request, folder: Path, command: str
 ) -> None:
     model, estimate = findings.chosen.model, findings.estimate
     model.save(folder / "model.json")
-    front = [{"law": str(one.model)} | scores(one, findings) for one in findings.front]
+    front = [{"law": str(one.model)} | findings.scores(one) for one in findings.front]
     goodness = goodness_frame(estimate).reset_index()
     _write_table(folder / "front.csv", [front[0], *(row.values() for row in front)])
     _write_table(folder / "parameters.csv", _parameter_rows(estimate))
@@ -39,9 +39,12 @@ def write_all(
     with style.house_style():
         figures = fit_figures(estimate, request.log_x, request.log_y, _MOST_PAGES)
         style.save_figure(folder / "fit.png", figures[0])
+        if findings.conditioning and findings.conditioning.dependences:
+            figures.append(conditions_figure(findings.conditioning, model.names))
+            style.save_figure(folder / "conditions.png", figures[-1])
         style.save_pages(folder / "fit.pdf", figures)
-        picture = (folder / "fit.png").read_bytes()
-        write_text(folder / "report.html", fit_page(findings, dataset, picture, command))
+    pictures = [path.read_bytes() for path in sorted(folder.glob("*.png"), reverse=True)]
+    write_text(folder / "report.html", fit_page(findings, dataset, pictures, command))
 
 
 def _write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:

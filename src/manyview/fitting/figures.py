@@ -6,10 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from manyview.core.errors import unknown_name
+from manyview.fitting.conditions import Conditioning
 from manyview.fitting.data_frames import goodness_frame
 from manyview.fitting.estimate import Estimate
+from manyview.model.names import Names
 from manyview.plots.law import VIEWS_A_PAGE, law_figure
-from manyview.plots.scene import Scene, Series
+from manyview.plots.parameters import Panel, is_wide, parameters_figure
+from manyview.plots.scene import Scene, Series, axis_label
 
 _RESIDUALS = {"constant": "Residual", "relative": "Relative residual", "log": "Log residual"}
 
@@ -40,3 +43,21 @@ def fit_figures(
         law_figure(scene, page, [note, f"Page {number} of {len(pages)} in the PDF."], is_page=True)
         for number, page in enumerate(pages, start=1)
     ]
+
+
+def conditions_figure(conditioning: Conditioning, names: Names) -> Figure:
+    """Each parameter against each condition. With several, the relation is marked view by view."""
+    table, panels = conditioning.conditions, []
+    for one in conditioning.dependences:
+        for column, name in enumerate(names.conditions):
+            x, places = table[:, column], table
+            if table.shape[1] == 1:
+                places = (np.geomspace if is_wide(x) else np.linspace)(x.min(), x.max(), 200)[
+                    :, None
+                ]
+            line = (places[:, column], conditioning.relation_at(one, places)) if one.tree else None
+            label = axis_label(names, name)
+            panels.append(
+                Panel(label, one.name, x, one.values, one.errors, line, table.shape[1] == 1)
+            )
+    return parameters_figure(panels)

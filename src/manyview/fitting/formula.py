@@ -19,13 +19,11 @@ _NAME = r"[^\W\d]\w*+'*(?!\s*\()"  # not a function
 logger = logging.getLogger(__name__)
 
 
-def read_formula(
-    text: str, inputs: Sequence[str], output: str, shared: Sequence[str] = ()
-) -> tuple[Node, dict[str, str]]:
+def read_formula(text: str, inputs: Sequence[str], output: str) -> tuple[Node, dict[str, str]]:
     """The tree in our symbols, and the user's name for each one that differs.
 
-    Inputs go by their column's name, or by X, X1, ...; K1, K2, ... and the `shared` names are
-    constants; any other name is a parameter.
+    Inputs go by their column's name, or by X, X1, ...; K1, K2, ... are shared constants; any other
+    name is a parameter.
     """
     if len(text) > MAX_LENGTH:
         parse(text)
@@ -51,7 +49,7 @@ def read_formula(
             )
     if "e" in free and re.search(r"\be\s*(\^|\*\*)\s*[^\d\s]", text):
         logger.warning("'e' is fitted as a parameter. For the exponential, write exp(...).")
-    constants = [name for name in free if trees.role(name) == "constant" or name in shared]
+    constants = [name for name in free if trees.role(name) == "constant"]
     ours = trees.canonical_names(tree, constants, set(free) - set(constants))
     tree = trees.substitute(tree, known | {name: Symbol(one) for name, one in ours.items()})
     return tree, {one: name for name, one in ours.items() if one != name}

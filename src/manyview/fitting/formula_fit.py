@@ -12,8 +12,8 @@ from manyview.core.views import Floats, View
 from manyview.fitting.branches import align
 from manyview.fitting.multistart import Exploration
 from manyview.fitting.noise import Noise, curves
+from manyview.fitting.sketch import Sketch, Wishes
 from manyview.fitting.solver import Objective, Solver
-from manyview.fitting.wishes import Wishes
 from manyview.kernel.program import symbol_order
 from manyview.model.contract import AGGREGATIONS
 from manyview.model.derivatives import linearise
@@ -62,9 +62,9 @@ def fit_formula(
     tree: Node,
     views: Sequence[View],
     method: Method | None = None,
-    hints: Sequence[Mapping[str, float]] = (),
+    hints: Model | Sequence[Mapping[str, float]] = (),
 ) -> Model:
-    """`hints` are parameters worth starting from."""
+    """`hints` are parameters worth starting from, or an earlier fit to these views."""
     method = method or Method()
     _check(tree, views, method)
     views, noise = [in_own_order(view) for view in views], method.noise
@@ -81,13 +81,29 @@ def fit_formula(
     return model if noise.is_plain else settled(model, views, method)
 
 
+def fit_sketch(sketch: Sketch, views: Sequence[View], method: Method) -> Sketch:
+    """Its own values, if it has any for these views, are among the starts."""
+    known = sketch.free_model(views) if sketch.values else ()
+    method = replace(method, wishes=sketch.wishes)
+    return sketch.with_values(fit_formula(sketch.free_tree, views, method, known))
+
+
+def settle_sketch(
+    sketch: Sketch, views: Sequence[View], method: Method, quickly: bool = False
+) -> Sketch:
+    method = replace(method, wishes=sketch.wishes)
+    return sketch.with_values(settled(sketch.free_model(views), views, method, quickly))
+
+
 def settled(model: Model, views: Sequence[View], method: Method, quickly: bool = False) -> Model:
     """From where it is, to where its weights and its curves agree."""
     for _ in range(_FEW_REWEIGHTINGS if quickly else _REWEIGHTINGS):
         solver = Solver(model.tree, method.objective(model.tree, views, model))
         before, model = model, solver.model(_finished(solver, solver.table(model), method))
         moves = zip(curves(model, views), curves(before, views), solver.views, strict=True)
-        if all(np.all(np.abs(new - old) <= _SETTLED * one.error_scale) for new, old, one in moves):
+        if method.noise.is_plain or all(
+            np.all(np.abs(new - old) <= _SETTLED * one.error_scale) for new, old, one in moves
+        ):
             break
     return model
 

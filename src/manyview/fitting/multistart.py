@@ -19,7 +19,7 @@ _FIRST_STARTS, _MORE_FOR_A_VALUE = 16, 3
 _FEWEST_A_VIEW, _MOST_STARTS = 4, 4000
 _IF_IN_DOUBT = 8  # times as many, for a view whose best fit is rare or leaves a pattern
 _USUAL_EFFORT, _EFFORT = 3e6, 4e7  # starts times rows times nodes; the most is a second or two
-_BATCH = 64
+_BATCH, _QUICK_STARTS = 64, 64
 _CONFIRMATIONS = 3
 _MIXED, _BORROWED = 0.3, 0.2  # shares of starts: partly the view's best, and another view's best
 _SAME_LOSS = 1e-4
@@ -39,7 +39,9 @@ class Exploration:
         given: Mapping[str, float],
         pole_penalty: float,
         random: np.random.Generator,
+        is_quick: bool = False,
     ) -> None:
+        self.is_quick = is_quick
         self.tree, self.objective, self.given = tree, objective, given
         self.pole_penalty, self.random = pole_penalty, random
         self.solver = solver = Solver(tree, objective)
@@ -121,6 +123,9 @@ class Exploration:
         wanted = self._n_starts(slice(solver.n_params)) / n_views
         affordable = _USUAL_EFFORT / (len(self.scales) * size(self.tree))
         enough, most = max(min(wanted, affordable), _FEWEST_A_VIEW), _IF_IN_DOUBT * max(wanted, 8)
+        if self.is_quick:
+            enough = max(min(wanted, _QUICK_STARTS / n_views), 2)
+            most = enough + 1
         unbeaten = np.full(n_views, np.inf)
         best = self.score(values, self.everyone, solver.each(values, steps=0), unbeaten)
         self._try(values, best, self.everyone, values.copy())
@@ -137,10 +142,12 @@ class Exploration:
             hits += np.bincount(picks, confirms, n_views)
             tried += copies
             effort += self.starts.lengths[picks].sum() * size(self.tree)
+            if tried >= most:
+                break
             residuals = self._residuals(values)
             if tried >= enough:
                 doubted = (hits < _CONFIRMATIONS) | self._looks_wrong(residuals)
-                pending = pending[doubted[pending] & (tried < most)]
+                pending = pending[doubted[pending]]
             if effort > _EFFORT and tried >= 2 * _FEWEST_A_VIEW:
                 break
             if len(pending):

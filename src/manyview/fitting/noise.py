@@ -6,11 +6,12 @@ Weights depend on the curve, so a fit alternates between the two until they sett
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.errors import UserError, counted, located, unknown_name
 from manyview.core.views import Dataset, Floats, View
 from manyview.model.evaluate import evaluate
 from manyview.model.inference import ERRORS
@@ -47,10 +48,12 @@ class Noise:
         unfit = [view.y <= 0 if self.errors == "log" else view.y == 0 for view in dataset.views]
         if count := sum(map(np.count_nonzero, unfit)):
             first = next(view for view, one in zip(dataset.views, unfit, strict=True) if one.any())
+            row = first.X[unfit[dataset.views.index(first)]][0]
             raise UserError(
                 f"--errors {self.errors} can't weigh a {dataset.output} of 0"
                 f"{' or less' * (self.errors == 'log')}, which {counted(count, 'row')} "
-                f"{'has' if count == 1 else 'have'}, first in view {first.name!r}. "
+                f"{'has' if count == 1 else 'have'}, first "
+                f"{located(dataset.inputs, row, first.name)}. "
                 "Empty those cells, or give --sigma."
             )
 
@@ -65,7 +68,7 @@ class Noise:
         with np.errstate(all="ignore"):
             if self.errors == "log":
                 return np.log(view.y / curve)
-            scale = np.abs(curve) if self.errors == "relative" else view.sigma
+            scale = np.abs(usable(curve, view)) if self.errors == "relative" else view.sigma
             return (view.y - curve) / (1 if scale is None else scale)
 
     def weighted(self, views: Sequence[View], model: Model | None) -> Sequence[View]:
@@ -79,7 +82,7 @@ class Noise:
             if view.sigma is not None:
                 weighted.append(replace(view, sigma=view.sigma / np.sqrt(weight)))
                 continue
-            sizes = _usable(curve, view) if model and self.errors == "relative" else view.y
+            sizes = usable(curve, view) if model and self.errors == "relative" else view.y
             spread = self.unit(view) if self.errors == "constant" else np.abs(sizes)
             weighted.append(replace(view, spread=spread / np.sqrt(weight)))
         return weighted
@@ -92,7 +95,7 @@ class Noise:
         weighted = self.weighted(views, model)
         if self.errors != "log":
             return weighted
-        sizes = map(_usable, curves(model, views), views)
+        sizes = map(usable, curves(model, views), views)
         return [
             View(
                 one.name,
@@ -112,7 +115,7 @@ class Noise:
             return [np.ones(len(view)) for view in views]
         residuals = self._comparable(views, lines)
         # Distances from a running median miss a view's bends, so they only find gross outliers.
-        scales = robust_scales(residuals, model) if model else _rough_scales(residuals)
+        scales = robust_scales(views, residuals, model) if model else _rough_scales(residuals)
         with np.errstate(over="ignore"):
             return [
                 np.maximum(1 / (1 + (one / (_HALF_WEIGHT * scale)) ** 2), _LEAST_WEIGHT)
@@ -141,21 +144,32 @@ class Noise:
         return Levels(np.array(variances), freedom)
 
     def robust_noise(self, views: Sequence[View], model: Model) -> Floats:
-        return robust_scales(self._comparable(views, curves(model, views)), model)
+        return robust_scales(views, self._comparable(views, curves(model, views)), model)
 
-    def surprise(self, views: Sequence[View], model: Model) -> float:
-        """Minus the logarithm of the likelihood, with one noise level estimated."""
-        lines = curves(model, views)
-        residuals = np.concatenate(self._comparable(views, lines))
+    def surprise(self, views: Sequence[View], model: Model, is_pooled: bool = False) -> float:
+        """Minus the logarithm of the likelihood. Without sigma, one noise level is estimated.
+
+        Unless `is_pooled`, that level is relative to each view's size.
+        """
+        lines, units = curves(model, views), np.array([*map(self.unit, views)])
+        units = np.repeat(
+            np.full(len(views), units.max()) if is_pooled else units, [*map(len, views)]
+        )
+        residuals = np.concatenate([*map(self.residuals, views, lines)]) / units
+        residuals = np.nan_to_num(residuals, nan=np.inf)
         scales = [
-            {"log": view.y, "relative": _usable(curve, view)}.get(
-                self.errors,
-                np.full(len(view), self.unit(view)) if view.sigma is None else view.sigma,
+            {"log": view.y, "relative": usable(curve, view)}.get(
+                self.errors, np.ones(len(view)) if view.sigma is None else view.sigma
             )
             for view, curve in zip(views, lines, strict=True)
         ]
-        by_row = _student_surprise(residuals) if self.robust else _normal_surprise(residuals)
-        return len(residuals) * by_row + float(np.log(np.abs(np.concatenate(scales))).sum())
+        if self.robust:
+            by_row = _student_surprise(residuals)
+        elif views[0].sigma is None:
+            by_row = _normal_surprise(residuals)
+        else:
+            by_row = float(np.mean(residuals**2) + math.log(2 * math.pi)) / 2
+        return len(residuals) * by_row + float(np.log(np.abs(np.concatenate(scales)) * units).sum())
 
 
 def curves(model: Model, views: Sequence[View]) -> list[Floats]:
@@ -164,8 +178,9 @@ def curves(model: Model, views: Sequence[View]) -> list[Floats]:
     return np.split(predicted, ends[:-1])
 
 
-def robust_scales(residuals: Sequence[Floats], model: Model) -> Floats:
+def robust_scales(views: Sequence[View], residuals: Sequence[Floats], model: Model) -> Floats:
     """From each view's median residual, without the smallest, which the fit has made so."""
+    residuals = [one[_may_scatter(view)] for view, one in zip(views, residuals, strict=True)]
     n_fitted = model.n_params + model.n_constants // len(residuals)
     spare = [np.sort(np.abs(one))[min(max(n_fitted - 1, 0), len(one) - 1) :] for one in residuals]
     own, rows = np.array([np.median(one) for one in spare]), np.array([len(one) for one in spare])
@@ -174,11 +189,18 @@ def robust_scales(residuals: Sequence[Floats], model: Model) -> Floats:
     return np.maximum(blended / _MEDIAN_OF_NORMAL, _LEAST_NOISE)
 
 
+def _may_scatter(view: View) -> Any:
+    """Rows that repeat the lowest or highest y, as a tail of zeros does, show no noise."""
+    ends = [view.y == end for end in (view.y.min(), view.y.max())]
+    is_free = ~np.any([one & (one.sum() > 1) for one in ends], axis=0)
+    return is_free if is_free.sum() > 2 else np.ones(len(view), bool)
+
+
 def _rough_scales(residuals: Sequence[Floats]) -> Floats:
     return np.array([max(2 * float(np.quantile(np.abs(one), 0.7)), 0.02) for one in residuals])
 
 
-def _usable(curve: Floats, view: View) -> Floats:
+def usable(curve: Floats, view: View) -> Floats:
     """The data stand in where the curve hasn't even their sign."""
     with np.errstate(all="ignore"):
         return np.where(np.isfinite(curve) & (curve / view.y > 1e-6), curve, view.y)

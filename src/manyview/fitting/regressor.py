@@ -22,11 +22,12 @@ from manyview.data.columns import Columns
 from manyview.data.readers import read_dataset
 from manyview.data.tables import Layout
 from manyview.fitting import arrays, data_frames
-from manyview.fitting.fit import Findings, find_law, refit_law
+from manyview.fitting.findings import Findings
+from manyview.fitting.fit import find_law
 from manyview.fitting.predicting import Predictor
+from manyview.fitting.refit import held_out_predictions, refit_law
 from manyview.fitting.request import Request
 from manyview.fitting.summary import Summary, summarise
-from manyview.fitting.unseen import held_out_predictions
 from manyview.model.tree import input_names
 
 _NEEDS_VIEWS = (
@@ -50,6 +51,10 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     model_ : Model
         The chosen law.
+    name_ : str or None
+        Its name in the library.
+    ties_ : list
+        The names of further laws that fit about as well.
     front_ : list
         The best law of each size, smallest first. Each entry has `model`, `loss` and
         `criteria`, a mapping with the keys "mdl", "bic" and "aic".
@@ -98,16 +103,21 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         UserError
             If an option is invalid or doesn't apply, or no law keeps to the limits.
         """
+        request, dataset = self.question(X, y, views, sigma)
+        return self._keep(find_law(dataset, request), dataset)
+
+    def question(self, X: Any, y: Any, views: Any, sigma: Any) -> tuple[Request, Dataset]:
+        """The options and the data, as the rest of the package takes them."""
         settings = self.get_params()
         seed = settings.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        for name in ("increasing", "decreasing", "unit"):
+        for name in ("increasing", "decreasing", "unit", "condition"):
             if isinstance(settings[name], str):
                 settings[name] = [settings[name]]
         request = Request(**settings, random_state=int(seed))
-        dataset = self._dataset(X, y, views, sigma, reset=True)
-        return self._keep(find_law(dataset, request), dataset)
+        dataset = self._dataset(X, y, views, sigma, reset=True, conditions=request.condition)
+        return request, dataset
 
     def refit(
         self,
@@ -170,7 +180,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if views is None or not self.model_.n_params:
             return float(r2_score(y, self.predict(X, views), sample_weight=sample_weight))
         rows, y = validate_data(self, X, y, reset=False, dtype=np.float64, y_numeric=True)
-        predicted = np.empty(len(rows))
+        rows, predicted = rows[:, self._columns], np.empty(len(rows))
         for name, members in arrays.groups(views, len(rows)).items():
             view = View(name, rows[members], np.asarray(y, float)[members])
             is_known = name in self.model_.parameters
@@ -206,6 +216,17 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         with house_style():
             return fit_figures(self._findings.estimate, bool(log_x), bool(log_y), 1, names)[0]
 
+    def plot_conditions(self) -> Any:
+        """A Matplotlib figure of each parameter against each `condition`."""
+        from manyview.fitting.figures import conditions_figure
+        from manyview.plots.style import house_style
+
+        check_is_fitted(self)
+        if not (conditioning := self._findings.conditioning) or not conditioning.dependences:
+            raise UserError("This fit has no condition, or no parameter to set against it.")
+        with house_style():
+            return conditions_figure(conditioning, self.model_.names)
+
     def values(self) -> pd.DataFrame:
         """A row for each view, and a column for each fitted value."""
         check_is_fitted(self)
@@ -231,6 +252,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _keep(self, findings: Findings, dataset: Dataset) -> Self:
         self.model_, self._findings, self._read = findings.chosen.model, findings, dataset
+        self.name_, self.ties_ = self.model_.names.law, list(findings.naming.tied)
         self.front_, self.top_ = list(findings.front), list(findings.top)
         self.standard_errors_ = findings.estimate.covariance.standard_errors()
         return self
@@ -241,6 +263,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         rows = validate_data(
             self, X if masked is None else X.filled(1), reset=False, dtype=np.float64
         )
+        rows = rows[:, self._columns]
         if views is None and model.n_params and len(model.parameters) > 1:
             raise UserError(
                 f"Name one of the model's views: {', '.join(model.parameters)}. {_NEEDS_VIEWS}"
@@ -266,12 +289,15 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             else np.ma.array(table, mask=np.broadcast_to(masked[:, None], table.shape))
         )
 
-    def _dataset(self, X: Any, y: Any, views: Any, sigma: Any, reset: bool) -> Dataset:
+    def _dataset(
+        self, X: Any, y: Any, views: Any, sigma: Any, reset: bool, conditions: Sequence[str] = ()
+    ) -> Dataset:
         options = self.get_params()
         layout = Layout(*(options[name] for name in ("header", "delimiter", "sheet", "wide")))
         if isinstance(X, str | PathLike):
             known = () if reset else self.model_.names.inputs
-            dataset = read_dataset([Path(X)], Columns(views, known, y, sigma), layout)
+            dataset = read_dataset([Path(X)], Columns(views, known, y, sigma, conditions), layout)
+            self._columns = list(range(len(dataset.inputs)))
             validate_data(
                 self, pd.DataFrame(dataset.views[0].X, columns=dataset.inputs), reset=reset
             )
@@ -296,6 +322,10 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             "y" if output is None else str(output),
             view_column and str(view_column),
         )
-        return Dataset(
-            arrays.as_views(X, y, views, sigma), tuple(inputs), output, view_column or None
-        )
+        if reset:
+            self._columns = arrays.conditions_last([*inputs], conditions)
+        inputs, X = tuple(str(inputs[column]) for column in self._columns), X[:, self._columns]
+        if views is None and len(conditions) == 1:
+            views = [f"{value:.15g}" for value in X[:, -1]]
+        dataset = Dataset(arrays.as_views(X, y, views, sigma), inputs, output, view_column or None)
+        return replace(dataset, conditions=inputs[len(inputs) - len({*conditions}) :])

@@ -20,6 +20,7 @@ _FORMER_DEFAULTS = {"max_size": 15, "max_constants": 2, "select": "simple"}
 HEADER_HELP = "The line with the columns' names, or 0 if there is none."
 DELIMITER_HELP = "What separates the columns: a character, tab or space."
 SHEET_HELP = "Read only this sheet of a workbook."
+LIBRARY_HELP = "Add the named laws in this file."
 WIDE_HELP = "Each column beside the inputs is a view."
 
 ByName = Sequence[str] | Mapping[str, Any]  # texts like NAME=V, or in Python a mapping
@@ -30,6 +31,17 @@ class Request(SearchOptions):
     formula: str | None = option(
         None, 'Fit this law instead of searching, such as "A*X/(B + X)".', ALWAYS, "EXPR"
     )
+    law: str | None = option(
+        None, "Fit this named law; `manyview laws` lists them.", ALWAYS, "NAME"
+    )
+    template: str | None = option(
+        None, 'Search only for the f of a law, such as "A*exp(-k*t) + f(t)".', ALWAYS, "EXPR"
+    )
+    condition: Sequence[str] = option(
+        (), "Explain the parameters by this column, which is constant in each view.", ALWAYS, "COL"
+    )
+    library: Sequence[str] = option((), LIBRARY_HELP, ALWAYS, "FILE")
+    no_library: bool = option(False, "Let no named law compete with the search.", ALWAYS)
     shared: Sequence[str] = option(
         (), "All views share this value of the formula.", FORMULAS, "NAME"
     )
@@ -70,8 +82,10 @@ class Request(SearchOptions):
 
     @property
     def source(self) -> Source:
-        if self.formula is not None:
+        if self.formula is not None or self.law is not None:
             return "formula"
+        if self.template is not None:
+            return "template"
         return "native" if self.engine == "native" else "engine"
 
     @property
@@ -94,6 +108,20 @@ class Request(SearchOptions):
             raise UserError(f"The seed must be from 0 to {2**32 - 1}, not {self.random_state}.")
         if self.top < 0:
             raise UserError(f"top must be 0 or more, not {self.top}.")
+        if sum(one is not None for one in (self.formula, self.law, self.template)) > 1:
+            raise UserError(
+                "Give one of --formula, --law and --template. To weigh several, use compare."
+            )
+        if self.template is not None and self.engine != "native":
+            raise UserError("--template needs the native engine.")
+        if (
+            self.library
+            and self.law is None
+            and (self.no_library or self.source in ("formula", "engine"))
+        ):
+            raise UserError(
+                "--library is for --law and for the native search, without --no-library."
+            )
         idle = [
             flag_of(one)
             for one in fields(self)
@@ -103,7 +131,7 @@ class Request(SearchOptions):
         ]
         if idle:
             user = "a formula" if self.source == "formula" else f"the engine {self.engine}"
-            user = "a search, only to --formula" if self.source == "native" else user
+            user = "a search, only to a given law" if self.source == "native" else user
             verb, them = ("doesn't", "it") if len(idle) == 1 else ("don't", "them")
             raise UserError(f"{' and '.join(idle)} {verb} apply to {user}. Leave {them} out.")
 

@@ -8,13 +8,10 @@ from dataclasses import fields, replace
 from threadpoolctl import threadpool_limits
 
 from manyview.core.errors import UserError, counted, unknown_name
-from manyview.core.views import Dataset, View
+from manyview.core.views import Dataset, Floats, View
 from manyview.data.units import base_powers
 from manyview.engines.platforms import require_posix
 from manyview.fitting.request import Request
-from manyview.kernel.least_squares import to_table
-from manyview.kernel.plausible import is_plausible, new_domain
-from manyview.kernel.program import from_tree
 from manyview.model.contract import Settings
 from manyview.model.model import Model
 from manyview.model.tree import input_names
@@ -44,15 +41,8 @@ def search_natively(
     on_progress: Callable[[Progress], None] | None,
     is_pilot: bool = False,
 ) -> Result:
-    increasing, decreasing = _trends(dataset, request)
-    unbudgeted = request.seconds is None and request.candidates is None
-    defaults = Settings(
-        max_constants=DEFAULT_CONSTANTS, time_limit=_DEFAULT_SECONDS if unbudgeted else math.inf
-    )
-    if request.seeks_law:
-        size = min(_LAW_SIZE + _SIZE_AN_INPUT * (len(dataset.inputs) - 1), _LARGEST_LAW)
-        defaults = replace(defaults, max_size=size, max_constants=_LAW_CONSTANTS)
-    settings = _settings(dataset.views, request, defaults, is_pilot)
+    increasing, decreasing = trends_of(dataset, request)
+    settings, unbudgeted = native_settings(dataset, request, is_pilot), _is_unbudgeted(request)
     shared = {one.name: getattr(request, one.name) for one in fields(SearchOptions)}
     options = replace(
         Options(**shared),
@@ -61,8 +51,6 @@ def search_natively(
         increasing=increasing,
         decreasing=decreasing,
     )
-    columns = (*dataset.inputs, dataset.output)
-    declared = base_powers([units[one] for one in columns]) if len(units) == len(columns) else None
     with threadpool_limits(1):  # NumPy's own threads would only spin on matrices this small
         result = search(
             dataset.views,
@@ -70,7 +58,7 @@ def search_natively(
             options,
             request.n_threads,
             on_progress,
-            declared,
+            declared_powers(dataset, units),
             stops_early=request.candidates is None,
         )
     effort = counted(result.candidates, "candidate")
@@ -78,14 +66,31 @@ def search_natively(
         logger.warning("Interrupted after %s; this is the best so far.", effort)
     elif result.ended_by == "time" and not is_pilot:
         logger.warning(
-            "Cut short at the limit of %g s, after %s. A longer search (--seconds) may do better.",
-            settings.time_limit,
+            "Cut short at the time limit, after %s. A longer search (--seconds) may do better.",
             effort,
         )
     return result
 
 
-def _trends(dataset: Dataset, request: Request) -> list[tuple[str, ...]]:
+def native_settings(dataset: Dataset, request: Request, quietly: bool) -> Settings:
+    seconds = _DEFAULT_SECONDS if _is_unbudgeted(request) else math.inf
+    defaults = Settings(max_constants=DEFAULT_CONSTANTS, time_limit=seconds)
+    if request.seeks_law:
+        size = min(_LAW_SIZE + _SIZE_AN_INPUT * (len(dataset.inputs) - 1), _LARGEST_LAW)
+        defaults = replace(defaults, max_size=size, max_constants=_LAW_CONSTANTS)
+    return _settings(dataset.views, request, defaults, quietly)
+
+
+def declared_powers(dataset: Dataset, units: Mapping[str, str]) -> Floats | None:
+    columns = (*dataset.inputs, dataset.output)
+    return base_powers([units[one] for one in columns]) if {*columns} <= units.keys() else None
+
+
+def _is_unbudgeted(request: Request) -> bool:
+    return request.seconds is None and request.candidates is None
+
+
+def trends_of(dataset: Dataset, request: Request) -> list[tuple[str, ...]]:
     """The inputs that the law must rise with, and those that it must fall with."""
     by_name = dict(zip(dataset.inputs, input_names(len(dataset.inputs)), strict=True))
     by_name = {symbol: symbol for symbol in by_name.values()} | by_name
@@ -95,13 +100,6 @@ def _trends(dataset: Dataset, request: Request) -> list[tuple[str, ...]]:
     return [
         tuple(by_name[name] for name in one) for one in (request.increasing, request.decreasing)
     ]
-
-
-def keeps_to_the_shape(model: Model, dataset: Dataset, request: Request) -> bool:
-    rising, falling = _trends(dataset, request)
-    trends = [(one in rising) - (one in falling) for one in input_names(len(dataset.inputs))]
-    domain = new_domain(dataset.views, model.size, trends, request.bounds, request.allow_poles)
-    return is_plausible(from_tree(model.tree), to_table(model, dataset.views), domain)
 
 
 def search_elsewhere(views: Sequence[View], request: Request) -> list[Model]:

@@ -50,7 +50,7 @@ class Objective:
 class Solver:
     def __init__(self, tree: Node, objective: Objective) -> None:
         self.tree, self.views, self.columns = tree, objective.views, symbol_order(tree)
-        self.in_logs = objective.in_logs
+        self.in_logs, self.weights = objective.in_logs, objective.weights
         solved = call("log", tree) if objective.in_logs else tree
         self.program = from_tree(solved)
         self.n_params, self.n_symbols = int(self.program["n_params"]), len(self.columns)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from manyview.core.errors import counted, listed
@@ -10,14 +11,15 @@ from manyview.core.views import Dataset
 from manyview.data.units import value_units
 from manyview.fitting.data_frames import goodness_frame
 from manyview.fitting.estimate import Estimate
-from manyview.fitting.fit import Findings
+from manyview.fitting.findings import Findings
 from manyview.fitting.rounding import Rounded, rounded_values
 from manyview.model.names import quoted
 from manyview.model.selection import Found
+from manyview.model.text import to_text
 from manyview.native.problem import EXACT_LOSS
 
 MOST_VIEWS = 50  # in a terminal
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_ALIASES = 8, 3
 _ON_BOUND = " (on bound)"
 _RESIDUALS = {"constant": "", "relative": ", from relative residuals", "log": ", in logarithms"}
 
@@ -72,9 +74,11 @@ def what_was_read(dataset: Dataset) -> str:
     def column(name: str) -> str:
         return f"{name} ({dataset.units[name]})" if name in dataset.units else name
 
+    inputs = dataset.inputs[: len(dataset.inputs) - len(dataset.conditions)]
     named = [f"{view.name} ({len(view):,})" for view in views[:_MOST_NAMED]]
     named += [f"{len(views) - _MOST_NAMED:,} more"] * (len(views) > _MOST_NAMED)
-    roles = f"{column(dataset.output)} against {', '.join(map(column, dataset.inputs))}"
+    roles = f"{column(dataset.output)} against {', '.join(map(column, inputs))}"
+    roles += f", at each {listed([*map(column, dataset.conditions)])}" * bool(dataset.conditions)
     by_column = f", from the column {dataset.view_column}" * bool(dataset.view_column)
     parts = [
         f"{counted(len(views), 'view')}, {counted(n_rows, 'row')}: {roles}",
@@ -87,6 +91,7 @@ def what_was_read(dataset: Dataset) -> str:
 
 
 def front_blocks(findings: Findings, n_top: int = 0) -> Iterator[Block]:
+    findings = findings.curve or findings
     if len(findings.front) > 1:
         yield _models("The best law of each size", findings.front, findings)
     if n_top:
@@ -96,15 +101,98 @@ def front_blocks(findings: Findings, n_top: int = 0) -> Iterator[Block]:
 def law_blocks(findings: Findings, most_views: int | None = MOST_VIEWS) -> Iterator[Block]:
     """What follows the law itself."""
     estimate = findings.estimate
+    yield from _name(findings)
+    yield from _relations(findings)
     yield from _values(estimate, most_views)
     yield _goodness(estimate, most_views)
     criteria = {name.upper(): value for name, value in findings.criteria.items()}
     figures = ", ".join(f"{name} {value:.1f}" for name, value in criteria.items())
     yield "\n".join([*_method(estimate), f"Size {estimate.model.size}, {figures}."])
+    yield from _left_out(findings)
+    findings = findings.curve or findings
     if findings.ended_by:
         yield _confidence(findings)
+    yield from _other_names(findings)
     if findings.rivals:
         yield _models("The data can hardly tell it from", findings.rivals, findings)
+
+
+def relation_texts(findings: Findings) -> dict[str, str | None]:
+    """What has taken each parameter's place, or None if it stays free."""
+    assert findings.conditioning
+    model, sketch = findings.chosen.model, findings.conditioning.sketch
+    labels = {symbol: quoted(label) for symbol, label in model.labels().items()}
+    spelling = labels | {f".{name}": labels[symbol] for name, symbol in sketch.symbols.items()}
+    return {
+        one.name: to_text(one.tree, spelling) if one.tree else None
+        for one in findings.conditioning.dependences
+    }
+
+
+def _name(findings: Findings) -> Iterator[Block]:
+    if law := findings.naming.law:
+        meanings = [f"{name}: {one.meaning}" for name, one in law.values.items() if one.meaning]
+        known = f" (also called {', '.join(law.aliases[:_MOST_ALIASES])})" * bool(law.aliases)
+        yield "\n  ".join([f"This is the {law.name} law{known}.", *meanings])
+
+
+def _other_names(findings: Findings) -> Iterator[Block]:
+    naming, lines = findings.naming, []
+    if naming.tied:
+        lines.append(f"Named laws that fit about as well: {', '.join(naming.tied)}.")
+    if naming.runner_up:
+        law, nats, obstacle = naming.runner_up
+        unit = "nats" if findings.criterion in ("tempered", "mdl", "simple") else "points"
+        verdict = f"lost by {nats:.1f} {unit}" if nats > 0 else f"would win by {-nats:.1f} {unit}"
+        but = f"{', and' if nats > 0 else ', but'} {obstacle}" * bool(obstacle)
+        lines.append(f"The best named law is {law.name}, {law.formula}. It {verdict}{but}.")
+    yield from ["\n".join(lines)] * bool(lines)
+
+
+def _relations(findings: Findings) -> Iterator[Block]:
+    if not (conditioning := findings.conditioning):
+        return
+    conditions, lines = (
+        listed(findings.chosen.model.names.conditions),
+        [f"That is {conditioning.curve}, where"],
+    )
+    for name, text in relation_texts(findings).items():
+        if text is None:
+            lines.append(f"{name} isn't explained by {conditions}, and stays free in each view")
+        else:
+            lines.append(
+                f"{name} is the same in all views"
+                if text.rstrip("'") == name
+                else f"{name} = {text}"
+            )
+    yield (
+        "\n  ".join(lines)
+        if lines[1:]
+        else f"The law has no parameters for {conditions} to explain."
+    )
+    if len(conditioning.conditions) == 2:
+        yield "Any relation passes through two views, so these are untested. Don't go beyond them."
+
+
+def _left_out(findings: Findings) -> Iterator[Block]:
+    if findings.conditioning and (errors := findings.conditioning.left_out):
+        rows = [[view, f"{error:.3g}", f"{share:.1%}"] for view, (error, share) in errors.items()]
+        rows.append(
+            [
+                "(median)",
+                *(
+                    format(one, form)
+                    for one, form in zip(
+                        np.median([*errors.values()], axis=0), (".3g", ".1%"), strict=True
+                    )
+                ),
+            ]
+        )
+        free = findings.conditioning.free
+        note = f"{listed(free)} had to be fitted to the view itself." * bool(free)
+        yield Grid(
+            "Each view, predicted from the others", ["view", "RMS error", "of y"], rows, note=note
+        )
 
 
 def percent(level: float) -> str:
@@ -209,7 +297,9 @@ def _confidence(findings: Findings) -> str:
     agreeing, searches = findings.agreement
     if findings.chosen.loss < EXACT_LOSS:
         return "This law fits the data exactly."
-    if agreeing > 1:
+    if findings.naming.law and not agreeing:
+        return "This law comes from the library, and the search found no clearly better one."
+    if agreeing > 1 or findings.naming.law:
         return f"{agreeing} of {searches} independent searches found this law."
     return (
         "No two independent searches agreed on this law, so another seed may give another. "

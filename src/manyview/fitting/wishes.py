@@ -1,51 +1,42 @@
 """What a user says of a formula's values: which are shared or fixed, their starts and bounds."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from manyview.core.errors import UserError, unknown_name
-from manyview.fitting.formula import read_formula
 from manyview.fitting.request import Request
+from manyview.fitting.sketch import Sketch
 from manyview.model.inference import Bounds
-from manyview.model.tree import Node, role, symbols
 
 
-@dataclass(frozen=True)
-class Wishes:
-    """By our symbols."""
-
-    labels: Mapping[str, str] = field(default_factory=dict)  # the user's, where they differ
-    starts: Mapping[str, float] = field(default_factory=dict)
-    bounds: Mapping[str, Bounds] = field(default_factory=dict)
-    fixed: Mapping[str, float] = field(default_factory=dict)  # they are constants of the model
-    like: Mapping[str, float] = field(default_factory=dict)  # values whose branch to take
-
-
-def read_law(
-    formula: str, request: Request, inputs: Sequence[str], output: str
-) -> tuple[Node, Wishes]:
+def with_wishes(sketch: Sketch, request: Request, others: Collection[str] = ()) -> Sketch:
+    """`others` are names that may be meant for another law."""
     starts = {name: _finite(one, "--start", name) for name, one in _pairs(request.start, "--start")}
     fixed = {name: _finite(one, "--fix", name) for name, one in _pairs(request.fix, "--fix")}
     bounds = {name: _bounds(one, name) for name, one in _pairs(request.bound, "--bound")}
     shared = [request.shared] if isinstance(request.shared, str) else list(request.shared)
-    tree, labels = read_formula(formula, inputs, output, [*shared, *fixed])
-    ours = {labels.get(name, name): name for name in symbols(tree) if role(name) != "input"}
     for name in (*shared, *starts, *fixed, *bounds):
-        if name not in ours:
-            raise unknown_name("value of the formula", name, ours)
+        if name not in (*sketch.names, *others):
+            raise unknown_name("value of the formula", name, [*sketch.names, *others])
     for name in starts.keys() & fixed.keys():
         raise UserError(f"{name} is fixed, so it takes no --start.")
-    for name, value in (starts | fixed).items():
-        low, high = bounds.get(name, (value, value))
+    # A named law's own range gives way to a fixed value, but not to a start.
+    for name, value, known in [
+        *((name, value, {**sketch.bounds, **bounds}) for name, value in starts.items()),
+        *((name, value, bounds) for name, value in fixed.items()),
+    ]:
+        low, high = known.get(name, (value, value))
         if not low <= value <= high:
             raise UserError(f"{name}={value:g} lies outside its bounds, {low:g} to {high:g}.")
-    return tree, Wishes(
-        labels,
-        {ours[name]: value for name, value in starts.items()},
-        {ours[name]: ends for name, ends in bounds.items() if name not in fixed},
-        {ours[name]: value for name, value in fixed.items()},
+    return replace(
+        sketch.sharing(shared),
+        starts=starts,
+        bounds={**sketch.bounds, **bounds},
+        fixed={
+            name: one for name, one in {**sketch.fixed, **fixed}.items() if name in sketch.names
+        },
     )
 
 

@@ -33,7 +33,7 @@ def cost(model: Model, views: Sequence[View]) -> float:
         + NATS_A_SYMBOL * (model.n_params + model.n_constants)
         + np.log(np.clip(literals, 1, DEAREST_LITERAL)).sum()
         + NATS_FOR_STEEPNESS * np.log(np.maximum(exponents / USUAL_EXPONENT, 1)).sum()
-        + _cost_of_values(model, views)
+        + cost_of_values(model, views)
     )
 
 
@@ -63,7 +63,7 @@ def _magnitude(node: Node, model: Model) -> float:
     return abs(node.value) if isinstance(node, Number) else 1.0
 
 
-def _cost_of_values(model: Model, views: Sequence[View]) -> float:
+def cost_of_values(model: Model, views: Sequence[View]) -> float:
     """Values cost more if the curve is very sensitive to them.
 
     Unlike in `mdl` they never cost less, or else a law could hide its values under roots, as in

@@ -29,6 +29,7 @@ class Inference:
     bounds: Mapping[str, Bounds] = field(default_factory=dict)
     has_pole: bool = False  # within the rows that were fitted
     views: Mapping[str, Scatter] = field(default_factory=dict)  # those with rows to spare
+    fixed: Sequence[str] = ()  # the constants that weren't fitted
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
@@ -55,7 +56,8 @@ class Inference:
                 for name, one in content["views"].items()
             }
             errors = ERRORS[ERRORS.index(content["errors"])]
-            return cls(errors, bool(content["robust"]), bounds, bool(content["has_pole"]), views)
+            robust, has_pole = bool(content["robust"]), bool(content["has_pole"])
+            return cls(errors, robust, bounds, has_pole, views, [*map(str, content["fixed"])])
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise UserError(
                 "The model's `inference` is damaged. Remove it, or fit again."

@@ -6,6 +6,7 @@ whose size was counted.
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from manyview.model.operators import TABLE
@@ -20,12 +21,36 @@ _TEXT_ESCAPES = str.maketrans(
 _GREEK = re.compile(
     "alpha|beta|gamma|delta|epsilon|eta|theta|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|chi|psi|omega"
 )
+_GREEK_CAPITALS = "gamma delta theta lambda xi pi sigma upsilon phi psi omega"
+_SIGNS = {
+    "≥": r"\geq",
+    "≤": r"\leq",
+    "≈": r"\approx",
+    "\N{MINUS SIGN}": "-",
+    "⊙": r"\odot",
+    "☉": r"\odot",
+}
 # Past this size, or with a power of its own, an exponent is too small to read.
 _LARGEST_EXPONENT = 6
 
 
 def escape_text(text: str) -> str:
-    return text.translate(_TEXT_ESCAPES)
+    return "".join(map(_in_pdflatex, text.translate(_TEXT_ESCAPES)))
+
+
+def _in_pdflatex(character: str) -> str:
+    """It knows Latin letters, but no Greek ones, lowered or raised digits, or signs."""
+    name = unicodedata.name(character, "")
+    plain = unicodedata.normalize("NFKC", character).replace("\N{MINUS SIGN}", "-")
+    if name.startswith(("SUBSCRIPT", "SUPERSCRIPT")):
+        return rf"\ensuremath{{{{}}{'_' if name.startswith('SUB') else '^'}{{{plain}}}}}"
+    if letter := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name):
+        word = letter[2].lower().replace("lamda", "lambda")
+        if letter[1] == "SMALL" and word != "omicron":
+            return rf"\ensuremath{{\{word}}}"
+        if letter[1] == "CAPITAL" and word in _GREEK_CAPITALS.split():
+            return rf"\ensuremath{{\{word.capitalize()}}}"
+    return rf"\ensuremath{{{_SIGNS[character]}}}" if character in _SIGNS else character
 
 
 def to_latex(tree: Node, spelling: Mapping[str, str] | None = None) -> str:
@@ -53,6 +78,8 @@ def name_latex(name: str) -> str:
     """A user's name in a formula, where it stays text whatever it holds."""
     if re.fullmatch(r"[A-Za-z][0-9]*'*", name):
         return re.sub(r"(\d+)", r"_{\1}", name)
+    if numbered := re.fullmatch(r"([A-Za-z]+\d*)_(\d+)", name):
+        return f"{{{name_latex(numbered[1])}}}_{{{numbered[2]}}}"
     return f"\\{name}{{}}" if _GREEK.fullmatch(name) else rf"\text{{{escape_text(name)}}}"
 
 
@@ -83,6 +110,8 @@ class _Printer:
         return _bracket(text) if text.startswith("-") else text
 
     def whole(self, node: Node) -> str:
+        if node == Number(math.pi):
+            return r"\pi{}"
         if isinstance(node, Number):
             digits, _, exponent = _digits(node.value).partition("e")
             return rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits

@@ -184,6 +184,7 @@ class Model:
 
     def __str__(self) -> str:
         spelling = {symbol: quoted(label) for symbol, label in self.labels().items()}
+        spelling[repr(math.pi)] = "pi"
         return f"{quoted(self.names.output)} = {to_text(self.tree, spelling)}"
 
     def to_latex(self) -> str:
@@ -239,8 +240,9 @@ class Model:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """Read a file that `save` or `manyview fit --out` wrote."""
-        content = read_json(Path(path))
+        """Read a file that `save` or `manyview fit --out` wrote, or the one in that folder."""
+        path = Path(path, "model.json") if Path(path).is_dir() else Path(path)
+        content = read_json(path)
         try:
             return cls.from_dict(content)
         except UserError as error:

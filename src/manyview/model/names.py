@@ -8,6 +8,8 @@ from manyview.core.errors import UserError
 from manyview.model.operators import FUNCTIONS
 from manyview.model.tree import input_column, role
 
+_OPTIONAL = ("units", "conditions", "law")
+
 
 @dataclass(frozen=True)
 class Names:
@@ -17,9 +19,11 @@ class Names:
     sigma: str | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)  # as typed in a formula
     units: Mapping[str, str] = field(default_factory=dict)  # of the columns that have one
+    conditions: tuple[str, ...] = ()  # the last inputs, which are constant within a view
+    law: str | None = None  # its name in the library
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value or key != "units"}
+        return {key: value for key, value in asdict(self).items() if value or key not in _OPTIONAL}
 
     @classmethod
     def from_dict(cls, content: Any) -> "Names":
@@ -31,8 +35,15 @@ class Names:
                 "sigma": str() | None as sigma,
                 "symbols": dict(symbols),
                 "units": dict(units),
-            } if all(isinstance(one, str) for one in [*inputs, *symbols.values(), *units.values()]):
-                return cls(tuple(inputs), output, view, sigma, symbols, units)
+                "conditions": [*conditions],
+                "law": str() | None as law,
+            } if all(
+                isinstance(one, str)
+                for one in [*inputs, *symbols.values(), *units.values(), *conditions]
+            ):
+                return cls(
+                    tuple(inputs), output, view, sigma, symbols, units, tuple(conditions), law
+                )
         raise UserError("The model's names must be text.")
 
     def labels(self, symbols: Iterable[str]) -> dict[str, str]:

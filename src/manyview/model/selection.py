@@ -16,7 +16,7 @@ CRITERIA = ("tempered", "simple", "loss", "mdl", "bic", "aic")
 WORTHWHILE = 1e-3
 # What "simple" gives up in loss for a shorter law: about a tenth in the size of residuals.
 _SIMPLE_SLACK = 1.25
-_RIVAL_NATS = 4.6  # odds of 100 to 1
+RIVAL_NATS = 4.6  # odds of 100 to 1
 _MOST_RIVALS = 5
 
 
@@ -57,6 +57,29 @@ def select(models: Sequence[Found], views: Sequence[View], criterion: str, n_top
     return Selection(chosen, _front(distinct, chosen), top, _rivals(distinct, chosen, criterion))
 
 
+def with_choice(selection: Selection, chosen: Found, criterion: str) -> Selection:
+    """With a law from elsewhere as the choice. Those that are the same curves leave."""
+    zero = chosen.criteria.get("tempered", 0)
+
+    def shifted(one: Found) -> Found:
+        length = {name: value - zero for name, value in one.criteria.items() if name == "tempered"}
+        return replace(one, criteria={**one.criteria, **length})
+
+    def others(*groups: Sequence[Found]) -> list[Found]:
+        distinct = {id(one): one for group in groups for one in group}.values()
+        return [
+            shifted(one)
+            for one in distinct
+            if not math.isclose(one.loss, chosen.loss, rel_tol=WORTHWHILE)
+        ]
+
+    chosen, everything = shifted(chosen), others(selection.front, selection.rivals)
+    top = sorted([chosen, *others(selection.top)], key=lambda one: one.loss)[: len(selection.top)]
+    return Selection(
+        chosen, _front([chosen, *everything], chosen), top, _rivals(everything, chosen, criterion)
+    )
+
+
 def _with_tempered_length(models: Sequence[Found], views: Sequence[View]) -> list[Found]:
     """Description length above the shortest, with rows discounted if no law gets to the noise.
 
@@ -95,7 +118,7 @@ def _front(models: Sequence[Found], chosen: Found) -> list[Found]:
 
 def _rivals(models: Sequence[Found], chosen: Found, criterion: str) -> list[Found]:
     name = criterion if criterion in chosen.criteria else "mdl"
-    margin = _RIVAL_NATS * (2 if name in ("aic", "bic") else 1)
+    margin = RIVAL_NATS * (2 if name in ("aic", "bic") else 1)
     near = [
         one
         for one in models

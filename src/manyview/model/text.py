@@ -19,7 +19,7 @@ def binding(node: Node) -> int:
 
 
 def to_text(tree: Node, spelling: Mapping[str, str] | None = None) -> str:
-    """`spelling` gives other names to symbols and functions."""
+    """`spelling` gives other names to symbols, functions and numbers."""
     names = spelling or {}
 
     def show(node: Node, least: int = SUM) -> str:
@@ -27,7 +27,8 @@ def to_text(tree: Node, spelling: Mapping[str, str] | None = None) -> str:
 
     def bare(node: Node) -> str:
         if isinstance(node, Number):
-            return repr(float(node.value)).removesuffix(".0")
+            digits = repr(float(node.value)).removesuffix(".0")
+            return names.get(digits, digits)
         if isinstance(node, Symbol):
             return names.get(node.name, node.name)
         first, last = node.operands[0], node.operands[-1]

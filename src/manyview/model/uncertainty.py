@@ -13,6 +13,7 @@ from manyview.model.model import Model
 
 _ENTANGLED = 0.999  # correlation
 _SINGULAR = 1e-12  # a singular value of the Jacobian with unit columns
+_ROUNDING = 1e-14  # of y: the least noise, or a flat view would settle every value exactly
 _NEARLY_SINGULAR = 1e-6
 
 
@@ -56,7 +57,7 @@ class Covariance:
 
     def __init__(self, model: Model, linear: Linearised, weights: Floats, levels: Levels) -> None:
         self.model, self.names = model, model.parameter_names + model.constant_names
-        self.variances = levels.variance * weights**2
+        self.variances = np.maximum(levels.variance, _ROUNDING**2) * weights**2
         lengths = np.diff(linear.starts, append=len(linear.jacobian))
         jacobian = linear.jacobian * np.repeat(weights, lengths)[:, None]
         own_root, own_loose, follow, reduced = _eliminate(jacobian, model.n_params, lengths)
@@ -74,7 +75,7 @@ class Covariance:
         self.pull = np.hypot.reduceat(np.abs(jacobian), linear.starts)  # its column's length
         self.freedom = np.repeat(levels.freedom[:, None], len(self.names), axis=1)
         if not levels.is_pooled:
-            shares = np.add.reduceat((noisy @ root) ** 2, linear.starts)
+            shares = np.hypot.reduceat(np.abs(noisy @ root), linear.starts)
             self.freedom[:, model.n_params :] = _satterthwaite(shares, levels.freedom)
         if np.isnan(self.variances).all():
             self.errors[~self.loose] = np.nan
@@ -136,9 +137,9 @@ def _joined(own_root: Floats, follow: Floats, shared_root: Floats) -> Floats:
 
 
 def _satterthwaite(shares: Floats, freedom: Floats) -> Floats:
-    """The degrees of freedom of a sum of the views' estimated variances."""
+    """The degrees of freedom of an error whose `shares` come from the views' estimated noise."""
     with np.errstate(all="ignore"):
-        shares = np.nan_to_num(shares / shares.sum(axis=0), nan=1 / len(shares))
+        shares = np.nan_to_num((shares / _lengths(shares)) ** 2, nan=1 / len(shares))
         return np.asarray(1 / np.nansum(shares**2 / freedom[:, None], axis=0))
 
 

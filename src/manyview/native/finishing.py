@@ -124,7 +124,7 @@ class Finisher:
         allowed = max(fitted.loss * (1 + WORTHWHILE), EXACT_LOSS * self.problem.options.seeks_law)
         while True:
             columns = symbol_order(fitted.tree)
-            for tree in filter(self._is_well_formed, _shortenings(fitted.tree)):
+            for tree in filter(self._is_well_formed, shortenings(fitted.tree)):
                 values = np.zeros_like(fitted.values)
                 kept = [columns.index(name) for name in symbol_order(tree)]
                 values[:, : len(kept)] = fitted.values[:, kept]
@@ -136,12 +136,12 @@ class Finisher:
                 return fitted
 
 
-def _shortenings(tree: Node) -> Iterator[Node]:
+def shortenings(tree: Node) -> Iterator[Node]:
     if not isinstance(tree, Call):
         return
     yield from sorted(tree.operands, key=size)
     for place, operand in enumerate(tree.operands):
-        for shorter in _shortenings(operand):
+        for shorter in shortenings(operand):
             yield replace(
                 tree, operands=(*tree.operands[:place], shorter, *tree.operands[place + 1 :])
             )

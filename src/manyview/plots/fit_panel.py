@@ -56,13 +56,12 @@ def draw_points(
 
 
 def curve(model: Model, view: str, low: float, high: float) -> tuple[Floats, Floats]:
-    return curve_at(model, view, np.linspace(low, high, _CURVE_POINTS))
+    return curve_at(model, view, np.linspace(low, high, _CURVE_POINTS)[:, None])
 
 
-def curve_at(model: Model, view: str, x: Floats) -> tuple[Floats, Floats]:
-    """With NaN at each pole, so that no line is drawn across it."""
-    y = model.predict(x, view)
-    starts, ends = x[:-1, None], x[1:, None]
+def curve_at(model: Model, view: str, X: Floats) -> tuple[Floats, Floats]:
+    """Along the first input, with NaN at each pole, so that no line is drawn across it."""
+    x, y, starts, ends = X[:, 0], model.predict(X, view), X[:-1], X[1:]
     joined = np.isfinite(y[:-1]) & np.isfinite(y[1:])
     breaks = [
         step + 1

@@ -1,6 +1,5 @@
 """One law with its data and residuals: all views together, or a panel for each."""
 
-import io
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -11,14 +10,14 @@ from matplotlib.lines import Line2D
 from numpy.lib.stride_tricks import sliding_window_view
 
 from manyview.plots.formula import spelling_of, typeset
-from manyview.plots.scene import Scene, Series, scale_axis
+from manyview.plots.scene import Scene, Series, scale_axis, view_title
 from manyview.plots.style import (
     FONT_SIZE,
     GREY,
     MARKERS,
     PAGE_WIDTH,
+    Picture,
     add_notes,
-    house_style,
     plain,
     view_colors,
 )
@@ -30,20 +29,6 @@ _CROWDED, _CELLS = 0.6, 30  # the share of points that have another view's besid
 _FLATTENED = 0.1  # a view's height or width, as a share of the plot's
 _MOST_WITH_RESIDUALS = 16  # panels
 _INPUTS_A_ROW = 3
-_LONGEST_LABEL = 24
-
-
-class _Picture(Figure):
-    """A notebook shows it, and it is saved in the house style, though pyplot never saw it."""
-
-    def savefig(self, *arguments: Any, **options: Any) -> None:
-        with house_style():
-            super().savefig(*arguments, **options)
-
-    def _repr_png_(self) -> bytes:
-        content = io.BytesIO()
-        self.savefig(content, format="png", dpi=110)
-        return content.getvalue()
 
 
 def law_figure(
@@ -58,12 +43,12 @@ def law_figure(
         2 if len(series) in (2, 4) else 3 if len(series) <= 9 else 4 if len(series) <= 20 else 5
     )
     n_rows = math.ceil(len(series) / n_columns)
-    n_inputs = len(scene.model.names.inputs)
+    n_inputs = len(scene.inputs)
     height = 3.9 + 1.3 * (math.ceil(n_inputs / _INPUTS_A_ROW) - 1) + 0.4 * (n_inputs > 1)
     if has_panels:
         height = 0.4 + n_rows * min(PAGE_WIDTH / n_columns * 0.9, 2.4, 9 / n_rows)
     top = formula.height / 72 + 0.15
-    figure = _Picture(figsize=(PAGE_WIDTH, top + height), layout="constrained")
+    figure = Picture(figsize=(PAGE_WIDTH, top + height), layout="constrained")
     header, body = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=[top, height]))  # type: ignore[call-overload]
     formula.draw(header.add_subplot(frame_on=False, xticks=[], yticks=[]))
     if has_panels:
@@ -88,7 +73,7 @@ def _axis_labels(scene: Scene) -> tuple[str, str]:
 
 def _draw_together(body: Any, scene: Scene, series: Sequence[Series], bands: Sequence[str]) -> None:
     looks = list(zip(view_colors(len(series)), MARKERS, strict=False))
-    inputs, (across, up) = scene.model.names.inputs, _axis_labels(scene)
+    inputs, (across, up) = scene.inputs, _axis_labels(scene)
     n_rows, n_columns = math.ceil(len(inputs) / _INPUTS_A_ROW), min(len(inputs), _INPUTS_A_ROW)
     grid = body.add_gridspec(1 + n_rows, n_columns, height_ratios=[2.8, *[1] * n_rows])
     fits = body.add_subplot(grid[0, :])
@@ -111,7 +96,7 @@ def _draw_together(body: Any, scene: Scene, series: Sequence[Series], bands: Seq
     if len(series) > 1:
         fits.legend(
             [Line2D([], [], color=color, marker=marker, markersize=3.5) for color, marker in looks],
-            [_title(one) for one in series],
+            [view_title(one.view.name) for one in series],
             loc="upper left",
             bbox_to_anchor=(1, 1),
             title=plain(scene.model.names.view or "").removesuffix("view"),
@@ -130,7 +115,9 @@ def _draw_panels(
         fits = body.add_subplot(grid[row * len(heights), column])
         fits.tick_params(labelsize=FONT_SIZE - 1.5)
         scene.draw_fit(fits, [one], looks, bands)
-        fits.set_title(_title(one, scene.model.names.view), fontsize=FONT_SIZE - 0.5, pad=3)
+        fits.set_title(
+            view_title(one.view.name, scene.model.names.view), fontsize=FONT_SIZE - 0.5, pad=3
+        )
         if len(heights) > 1:
             residuals = body.add_subplot(grid[2 * row + 1, column], sharex=fits)
             residuals.tick_params(labelsize=FONT_SIZE - 1.5)
@@ -169,10 +156,3 @@ def _placed(columns: Sequence[Any], is_log: bool) -> list[Any]:
         whole = np.arcsinh(whole / np.abs(whole[whole != 0]).min())
     shares = (whole - whole.min()) / (np.ptp(whole) or 1)
     return np.split(shares, np.cumsum([len(one) for one in columns])[:-1])
-
-
-def _title(series: Series, column: str | None = None) -> str:
-    name, half = series.view.name, _LONGEST_LABEL // 2
-    if name.replace(".", "").isdigit() and column:
-        name = f"{column} {name}"
-    return plain(name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}")

@@ -13,6 +13,7 @@ from manyview.core.views import Floats, View
 from manyview.data.units import without_unit
 from manyview.model.bands import band
 from manyview.model.model import Model
+from manyview.model.names import Names
 from manyview.plots.fit_panel import TRAIN_POINTS, curve_at, draw_points
 from manyview.plots.style import GREY, plain
 
@@ -20,7 +21,7 @@ _CURVE_POINTS, _MOST_CURVE_POINTS, _POINTS_A_ROW = 300, 4000, 6
 _MOST_POINTS = 20_000  # of a view, beyond which they only cover each other
 _MARGIN = 0.06
 _ZERO_GAP = 0.5  # decades between 0 and the lowest other value on a logarithmic axis
-_MOST_TICKS = 7
+_MOST_TICKS, _LONGEST_LABEL = 7, 24
 _OUTLIERS = {"marker": "x", "markersize": 4, "markeredgewidth": 0.8}
 
 
@@ -41,13 +42,16 @@ class Scene:
 
     @property
     def has_one_input(self) -> bool:
-        return len(self.model.names.inputs) == 1
+        return len(self.inputs) == 1
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        """Those that vary within a view."""
+        names = self.model.names
+        return names.inputs[: len(names.inputs) - len(names.conditions)]
 
     def label(self, column: str) -> str:
-        unit = self.model.names.units.get(column)
-        if unit in (None, "1") or column.endswith((f"({unit})", f"[{unit}]")):
-            return plain(column)
-        return plain(f"{without_unit(column)} ({unit})")
+        return axis_label(self.model.names, column)
 
     def draw_fit(
         self, axes: Axes, series: Sequence[Series], looks: Sequence[Any], bands: Sequence[str]
@@ -68,7 +72,7 @@ class Scene:
         if not self.has_one_input:
             ends = [y.min(), y.max()]
             axes.plot(ends, ends, color=GREY, linewidth=0.6, zorder=0)
-        _set_limits(axes, y, np.concatenate(reach))
+        set_limits(axes, y, np.concatenate(reach))
 
     def draw_residuals(
         self, axes: Axes, series: Sequence[Series], looks: Sequence[Any], column: int | None = None
@@ -109,22 +113,22 @@ class Scene:
 
     def _draw_curve(self, axes: Axes, view: View, color: Any, bands: Sequence[str]) -> Floats:
         """Returns the heights that should be in sight, if they aren't far from the data."""
-        scale = axes.xaxis.get_transform()
-        ends = scale.transform(np.array([view.X.min(), view.X.max()]))
-        count = int(np.clip(_POINTS_A_ROW * len(view), _CURVE_POINTS, _MOST_CURVE_POINTS))
-        x = np.clip(
-            scale.inverted().transform(np.linspace(ends[0], ends[1], count)),
-            view.X.min(),
-            view.X.max(),
-        )
-        broken, heights = curve_at(self.model, view.name, x)
+        X = spaced_along(axes, view)
+        broken, heights = curve_at(self.model, view.name, X)
         axes.plot(broken, heights, color=color, linewidth=1.1)
         for kind in bands:
-            low, high = band(self.model, x[:, None], view.name, kind, self.level)
+            low, high = band(self.model, X, view.name, kind, self.level)
             alpha = 0.2 if kind == "confidence" else 0.09
-            axes.fill_between(x, low, high, color=color, alpha=alpha, linewidth=0, zorder=0)
+            axes.fill_between(X[:, 0], low, high, color=color, alpha=alpha, linewidth=0, zorder=0)
             heights = np.concatenate([heights, low, high])
         return heights
+
+
+def axis_label(names: Names, column: str) -> str:
+    unit = names.units.get(column)
+    if unit in (None, "1") or column.endswith((f"({unit})", f"[{unit}]")):
+        return plain(column)
+    return plain(f"{without_unit(column)} ({unit})")
 
 
 def scale_axis(axes: Axes, which: str, values: Floats, is_log: bool) -> None:
@@ -141,6 +145,15 @@ def scale_axis(axes: Axes, which: str, values: Floats, is_log: bool) -> None:
         set_scale("symlog", linthresh=sizes.min(), linscale=_ZERO_GAP)
         _mark_break(axes, which, sizes.min() / 2 * (1 if values.max() > 0 else -1))
     _place_ticks(axis, values, sizes)
+
+
+def spaced_along(axes: Axes, view: View) -> Floats:
+    """Rows that lie evenly on the axis, over the view's first input and at its conditions."""
+    scale, ends = axes.xaxis.get_transform(), np.array([view.X[:, 0].min(), view.X[:, 0].max()])
+    count = int(np.clip(_POINTS_A_ROW * len(view), _CURVE_POINTS, _MOST_CURVE_POINTS))
+    low, high = scale.transform(ends)
+    x = np.clip(scale.inverted().transform(np.linspace(low, high, count)), *ends)
+    return np.column_stack([x, np.tile(view.X[0, 1:], (count, 1))])
 
 
 def _mark_break(axes: Axes, which: str, place: float) -> None:
@@ -165,6 +178,11 @@ def _place_ticks(axis: Axis, values: Floats, sizes: Floats) -> None:
     ticks = next((one for one in in_sight if len(one) <= room), in_sight[-1])
     if len(ticks) < 2:
         ticks = np.array([float(f"{one:.3g}") for one in 10 ** np.linspace(low, high, 3)])
+    if values.min() <= 0:  # or a label would run into that of 0
+        ticks = ticks[
+            np.log10(ticks) - low + _ZERO_GAP
+            > (high - low + _ZERO_GAP) / (axis.get_tick_space() + 2)
+        ]
     signs = [sign for sign in (-1, 1) if np.any(values * sign > 0)]
     zero = [0] * bool(values.min() <= 0 <= values.max())
     axis.set_major_locator(FixedLocator([*np.outer(signs, ticks).ravel(), *zero]))
@@ -177,7 +195,7 @@ def _place_ticks(axis: Axis, values: Floats, sizes: Floats) -> None:
         axis.set_major_formatter(LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf)))
 
 
-def _set_limits(axes: Axes, y: Floats, reach: Floats) -> None:
+def set_limits(axes: Axes, y: Floats, reach: Floats) -> None:
     """The data set them, so that a runaway curve or band can't flatten the points."""
     scale = axes.yaxis.get_transform()
     low, high = scale.transform(np.array([y.min(), y.max()]))
@@ -187,3 +205,10 @@ def _set_limits(axes: Axes, y: Floats, reach: Floats) -> None:
     axes.set_ylim(
         *scale.inverted().transform(np.array([low - _MARGIN * span, high + _MARGIN * span]))
     )
+
+
+def view_title(name: str, column: str | None = None) -> str:
+    half = _LONGEST_LABEL // 2
+    if name.replace(".", "").isdigit() and column:
+        name = f"{column} {name}"
+    return plain(name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}")

@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import io
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -58,13 +59,22 @@ def house_style() -> Iterator[None]:
         yield
 
 
+class Picture(Figure):
+    """A notebook shows it, and it is saved in the house style, though pyplot never saw it."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with house_style():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        content = io.BytesIO()
+        self.savefig(content, format="png", dpi=110)
+        return content.getvalue()
+
+
 def plain(text: str) -> str:
     """Keeps Matplotlib from reading a user's text as mathematics."""
     return text.replace("$", r"\$")
-
-
-def evenly(n_views: int, n_shown: int) -> list[int]:
-    return [round(index) for index in np.linspace(0, n_views - 1, min(n_views, n_shown))]
 
 
 def view_colors(n_views: int) -> list[Any]:

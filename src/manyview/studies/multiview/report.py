@@ -9,8 +9,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from manyview.core.files import read_json
+from manyview.core.views import evenly
 from manyview.plots.fit_panel import draw_fit
-from manyview.plots.style import evenly, house_style, view_colors
+from manyview.plots.style import house_style, view_colors
 from manyview.studies.common import statistics
 from manyview.studies.common.captions import figure_caption
 from manyview.studies.common.grid import RunKey

@@ -32,7 +32,8 @@ def new_estimator(recipe: dict[str, Any], seed: int) -> Any:
         if name not in known:
             raise unknown_name("setting", name, known)
     seeded = {"random_state": seed} if "random_state" in known else {}
-    return estimator.set_params(**seeded | recipe["settings"])
+    unaided = {"no_library": True} if "no_library" in known else {}  # a study measures the search
+    return estimator.set_params(**seeded | unaided | recipe["settings"])
 
 
 def tuned_fit(estimator: Any, recipe: dict[str, Any], X: Any, y: Any, seed: int) -> tuple[Any, Any]:

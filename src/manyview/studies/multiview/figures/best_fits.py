@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from manyview.core.views import Split
+from manyview.core.views import Split, evenly
 from manyview.model.latex import scientific
 from manyview.plots.fit_panel import TEST_POINTS, TRAIN_POINTS, draw_fit
 from manyview.plots.formula import typeset
@@ -18,7 +18,6 @@ from manyview.plots.style import (
     GREY,
     PAGE_WIDTH,
     add_notes,
-    evenly,
     plain,
     view_colors,
 )

@@ -1,0 +1,39 @@
+"""`manyview laws`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from manyview.cli.terminal import literal, plain_table, print_table, results
+from manyview.core.errors import UserError
+from manyview.fitting.request import LIBRARY_HELP
+
+_MOST_IN_FULL = 4
+
+
+def laws(
+    word: Annotated[str, Argument(help="Show only the laws that mention this.")] = "",
+    library: Annotated[list[str] | None, Option(metavar="FILE", help=LIBRARY_HELP)] = None,
+) -> None:
+    """List the named laws, which --law takes."""
+    from manyview.fitting.library.laws import load_library
+
+    found = [law for law in load_library(library or ()) if law.mentions(word)]
+    if not found:
+        raise UserError(f"No law mentions {word!r}. `manyview laws` lists them all.")
+    if len(found) > _MOST_IN_FULL:
+        table = plain_table("name", "field", "formula", "also")
+        for column in table.columns:
+            column.justify = "left"
+        for law in sorted(found, key=lambda one: one.field):
+            table.add_row(*map(literal, (law.name, law.field, law.formula, ", ".join(law.aliases))))
+        print_table(results, table)
+        return
+    for law in found:
+        lines = [f"{law.name}: {law.formula}", *[f"Field: {law.field}"] * bool(law.field)]
+        lines += [f"Also: {', '.join(law.aliases)}"] * bool(law.aliases)
+        lines += [f"{name} (input): {one.meaning}" for name, one in law.inputs.items()]
+        for name, one in law.values.items():
+            within = "from {:g} to {:g}".format(*one.range) * (name in law.sketch.bounds)
+            lines.append(f"{name}: {', '.join(filter(None, [one.meaning, within]))}")
+        results.print(literal("\n  ".join(lines) + "\n"), soft_wrap=True)

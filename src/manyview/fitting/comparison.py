@@ -1,0 +1,251 @@
+"""Laws side by side on the same rows, or one law with more and more of its values shared."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, permutations
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from manyview.core.errors import UserError, listed
+from manyview.core.views import Dataset, View
+from manyview.data.units import without_unit
+from manyview.fitting.estimate import Estimate
+from manyview.fitting.fit import prepare
+from manyview.fitting.formula_fit import Method, fit_sketch, settle_sketch
+from manyview.fitting.library.laws import find_named, load_library
+from manyview.fitting.noise import curves
+from manyview.fitting.request import Request
+from manyview.fitting.sketch import Sketch
+from manyview.fitting.wishes import with_wishes
+from manyview.model.criteria import criteria
+from manyview.model.model import Model
+from manyview.model.names import Names
+from manyview.model.tree import input_column, input_names, role, symbols
+from manyview.native.sampling import in_own_order
+
+_FOLDS = 10
+_ALL_SETS_UP_TO = 4  # parameters; beyond, they are shared singly, in pairs and all together
+_PROBE_ROWS, _PROBE_VIEWS = 60, 6
+_SAME_CURVES = 1e-6  # as a share of their size
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str
+    sketch: Sketch
+    name: str | None = None  # in the library
+
+
+@dataclass(frozen=True)
+class Contender:
+    label: str
+    sketch: Sketch
+    estimate: Estimate
+    n_values: int
+    surprise: float  # minus the logarithm of the likelihood
+    squares: float  # the RSS, or χ² with sigma
+    criteria: dict[str, float]
+    held_out: float  # the RMS of residuals in cross-validation
+
+
+@dataclass(frozen=True)
+class Test:
+    simpler: str
+    fuller: str
+    kind: str  # F or χ²
+    statistic: float
+    freedom: tuple[int, ...]
+    p: float
+    is_approximate: bool  # the fuller law has idle values where it equals the simpler
+
+
+@dataclass(frozen=True)
+class Compared:
+    dataset: Dataset
+    contenders: Sequence[Contender]
+    tests: Sequence[Test]
+    is_sharing: bool  # whether they are one law
+
+
+def compare_laws(
+    dataset: Dataset,
+    request: Request,
+    formulas: Sequence[str],
+    laws: Sequence[str],
+    models: Sequence[tuple[str, Model]],
+) -> Compared:
+    """Each is fitted afresh, by least squares under the same noise. Models come with a label."""
+    if not (formulas or laws or models):
+        raise UserError("Name what to compare, with --formula, --law or --model.")
+    if request.aggregation or request.condition or request.template:
+        raise UserError(
+            "--aggregation, --condition and --template don't apply to compare. Fit with them, and "
+            "give the result as --model."
+        )
+    noise, names = prepare(dataset, replace(request, formula="", law=None, library=()))
+    judge = _Judge(
+        dataset.views, Method("pooled", noise, seed=request.random_state), names, request.level
+    )
+    library = load_library(request.library) if laws else []
+    named = [find_named(name, library) for name in laws]
+    given = [
+        Candidate(text, Sketch.of_formula(text, dataset.inputs, dataset.output))
+        for text in formulas
+    ]
+    given += [Candidate(law.name, law.for_columns(dataset.inputs), law.name) for law in named]
+    given += [
+        Candidate(label, _of_saved(model, label, dataset), model.names.law)
+        for label, model in models
+    ]
+    given = [*{one.label: one for one in given}.values()]
+    everyones = [name for one in given for name in one.sketch.names]
+    wished = [replace(one, sketch=with_wishes(one.sketch, request, everyones)) for one in given]
+    if len(given) == 1:
+        free = replace(wished[0], sketch=replace(wished[0].sketch, shared=given[0].sketch.shared))
+        contenders, tests = judge.sharings(free, wished[0].sketch.shared - free.sketch.shared)
+        return Compared(dataset, contenders, tests, is_sharing=True)
+    contenders = [judge.fitted(one) for one in wished]
+    pairs = [pair for pair in permutations(contenders, 2) if pair[0].n_values < pair[1].n_values]
+    tests = [test for pair in pairs if (test := judge.test_if_nested(*pair))]
+    return Compared(dataset, contenders, tests, is_sharing=False)
+
+
+def _of_saved(model: Model, label: str, dataset: Dataset) -> Sketch:
+    """Its inputs are found by name, or else in order."""
+    sketch, ours = Sketch.of_model(model), input_names(len(dataset.inputs))
+    used = [name for name in symbols(model.tree) if role(name) == "input"]
+    columns = [without_unit(name).casefold() for name in dataset.inputs]
+    wanted = [without_unit(name).casefold() for name in model.names.inputs]
+    places = (
+        [*map(columns.index, wanted)] if wanted and {*wanted} <= {*columns} else range(len(ours))
+    )
+    if len(wanted) not in (0, len(places)) or any(input_column(one) >= len(places) for one in used):
+        raise UserError(
+            f"{label} takes {listed(model.names.inputs) or 'other inputs'}, "
+            f"but the data have {listed(dataset.inputs)}."
+        )
+    sketch = sketch.with_inputs(used, [ours[places[input_column(name)]] for name in used])
+    order = [*model.parameters]
+    if all(view.name in order for view in dataset.views):
+        return sketch.of_views([order.index(view.name) for view in dataset.views])
+    return sketch.of_views([0] * len(dataset.views))
+
+
+class _Judge:
+    def __init__(self, views: Sequence[View], method: Method, names: Names, level: float) -> None:
+        self.views, self.method, self.names, self.level = views, method, names, level
+        self.n_rows, self.noise = sum(map(len, views)), method.noise
+
+    def fitted(self, candidate: Candidate) -> Contender:
+        try:
+            sketch = fit_sketch(candidate.sketch, self.views, self.method)
+        except UserError as error:
+            raise UserError(f"{candidate.label}: {error}") from error
+        model = sketch.model(self.views, replace(self.names, law=candidate.name))
+        estimate = Estimate(
+            model, self.views, replace(self.method, wishes=sketch.wishes), self.level
+        )
+        n_values = len(sketch.parameters) * len(self.views) + len(sketch.constants)
+        surprise = self.noise.surprise(self.views, estimate.free, is_pooled=True)
+        figures = criteria(estimate.free, estimate.working, surprise)
+        counted = n_values + (self.views[0].sigma is None)
+        spare = self.n_rows - counted - 1
+        aicc = figures["aic"] + 2 * counted * (counted + 1) / spare if spare > 0 else math.inf
+        figures = {"aicc": aicc, "bic": figures["bic"], "mdl": figures["mdl"]}
+        squares = float(sum(one @ one for one in estimate.residuals))
+        return Contender(
+            candidate.label,
+            sketch,
+            estimate,
+            n_values,
+            surprise,
+            squares,
+            figures,
+            self._held_out(sketch),
+        )
+
+    def sharings(
+        self, candidate: Candidate, asked: frozenset[str]
+    ) -> tuple[list[Contender], list[Test]]:
+        """Each set of shared values against none."""
+        if len(self.views) < 2 or not candidate.sketch.parameters:
+            raise UserError(
+                "A single law is tested for what its views can share, which needs two views and "
+                "a parameter. Name a second law."
+            )
+        free = self.fitted(replace(candidate, label="nothing"))
+        shared = [
+            self.fitted(
+                replace(candidate, label=", ".join(names), sketch=free.sketch.sharing(names))
+            )
+            for names in _sets(free.sketch.parameters, asked)
+        ]
+        return [free, *shared], [self._test(one, free, False) for one in shared]
+
+    def test_if_nested(self, simpler: Contender, fuller: Contender) -> Test | None:
+        """It is nested if the fuller law can give its curves, between the rows too."""
+        random, probes = np.random.default_rng(0), []
+        for view in self.views:
+            ends = view.X[random.integers(len(view), size=(2, _PROBE_ROWS))]
+            X = ends[0] + random.random((_PROBE_ROWS, 1)) * (ends[1] - ends[0])
+            y = simpler.estimate.model.predict(X, view.name)
+            probes.append(View(view.name, X[np.isfinite(y)], y[np.isfinite(y)]))
+        try:
+            imitation = fit_sketch(replace(fuller.sketch, starts={}), probes, Method())
+        except UserError:
+            return None
+        model = imitation.model(probes)
+        for probe, curve in zip(probes, curves(model, probes), strict=True):
+            if np.abs(curve - probe.y).max() > _SAME_CURVES * probe.scale:
+                return None
+        there = Estimate(model, probes, Method(wishes=imitation.wishes), self.level)
+        conditioning = np.max(there.covariance.slack * there.covariance.pull)
+        is_idle = there.covariance.loose.any() or there.on_bound.any() or conditioning > 1e5
+        return self._test(simpler, fuller, bool(is_idle) or _has_idle_value(there))
+
+    def _test(self, simpler: Contender, fuller: Contender, is_approximate: bool) -> Test:
+        extra, spare = fuller.n_values - simpler.n_values, self.n_rows - fuller.n_values
+        labels = simpler.label, fuller.label
+        if self.views[0].sigma is not None or self.noise.robust or self.noise.errors == "relative":
+            ratio = max(2 * (simpler.surprise - fuller.surprise), 0)
+            return Test(*labels, "χ²", ratio, (extra,), float(chdtrc(extra, ratio)), is_approximate)
+        if spare <= 0 or not fuller.squares:
+            return Test(*labels, "F", math.nan, (extra, spare), math.nan, is_approximate)
+        ratio = max(simpler.squares - fuller.squares, 0) / extra / (fuller.squares / spare)
+        return Test(
+            *labels, "F", ratio, (extra, spare), float(fdtrc(extra, spare, ratio)), is_approximate
+        )
+
+    def _held_out(self, sketch: Sketch) -> float:
+        """Rows are dealt out to the folds in order of their inputs, so each spans the curves."""
+        views = [in_own_order(view) for view in self.views]
+        folds = np.split(np.arange(self.n_rows) % _FOLDS, np.cumsum([*map(len, views)])[:-1])
+        residuals = []
+        for fold in range(min(_FOLDS, self.n_rows)):
+            train = [view.take(own != fold) for view, own in zip(views, folds, strict=True)]
+            if min(map(len, train)) < max(len(sketch.parameters), 1):
+                return math.nan
+            model = settle_sketch(sketch, train, self.method, quickly=True).model(train)
+            for view, own in zip(views, folds, strict=True):
+                test = view.take(own == fold)
+                residuals += self.noise.residuals(test, model.predict(test.X, view.name)).tolist()
+        if self.noise.robust:
+            return 1.4826 * float(np.median(np.abs(residuals)))  # as for Gaussian noise
+        return float(np.sqrt(np.mean(np.square(residuals))))
+
+
+def _has_idle_value(estimate: Estimate) -> bool:
+    """As the rate of a term whose amplitude is 0."""
+    effects = estimate.covariance.pull * np.maximum(np.abs(estimate.values), 1e-300)
+    is_nonzero = np.abs(estimate.values) > _SAME_CURVES * np.abs(estimate.values).max(
+        axis=1, keepdims=True
+    )
+    return bool(np.any(is_nonzero & (effects < 1e-5 * effects.max(axis=1, keepdims=True))))
+
+
+def _sets(names: Sequence[str], asked: frozenset[str]) -> Iterator[tuple[str, ...]]:
+    for count in range(1, len(names) + 1):
+        is_listed = len(names) <= _ALL_SETS_UP_TO or count in (1, 2, len(names))
+        yield from (one for one in combinations(names, count) if is_listed or {*one} == asked)

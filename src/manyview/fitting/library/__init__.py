@@ -1,0 +1,1 @@
+"""Laws that have a name, and how they compete with a search."""

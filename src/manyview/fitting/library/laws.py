@@ -1,0 +1,168 @@
+"""The library's entries, and users' own files of them."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.files import check_format
+from manyview.data.units import without_unit
+from manyview.fitting.sketch import Sketch
+from manyview.model.inference import Bounds
+from manyview.model.tree import input_names
+
+FORMAT = 1
+
+_BUILT_IN = Path(__file__).with_name("laws.yaml")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_KEYS = ("formula", "field", "aliases", "inputs", "values")
+_QUANTITY_KEYS = ("meaning", "range", "typical", "log")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    meaning: str = ""
+    range: Bounds = (-math.inf, math.inf)  # in which the law deserves its name
+    typical: Bounds | None = None  # for simulations
+    log: bool = False  # whether typical values spread evenly over decades
+
+
+@dataclass(frozen=True)
+class NamedLaw:
+    name: str
+    formula: str
+    field: str
+    aliases: Sequence[str]
+    inputs: Mapping[str, Quantity]
+    values: Mapping[str, Quantity]
+    sketch: Sketch
+
+    def in_order(self, columns: Sequence[int]) -> Sketch:
+        """With each of its inputs taken from that column."""
+        ours = input_names(len(columns))
+        return self.sketch.with_inputs(ours, [ours[column] for column in columns])
+
+    def for_columns(self, columns: Sequence[str]) -> Sketch:
+        """By name if the columns have the law's own, or else in order."""
+        if len(columns) != len(self.inputs):
+            meanings = ", ".join(f"{name} ({one.meaning})" for name, one in self.inputs.items())
+            raise UserError(
+                f"The law {self.name} takes {counted(len(self.inputs), 'input')}: {meanings}. The "
+                f"data have {', '.join(columns)}. Name the ones to use, in that order (--x)."
+            )
+        bare = [without_unit(column) for column in columns]
+        is_named = {*bare} == {*self.inputs}
+        return self.in_order([*map(bare.index, self.inputs)] if is_named else range(len(bare)))
+
+    def mentions(self, word: str) -> bool:
+        meanings = [one.meaning for one in (*self.inputs.values(), *self.values.values())]
+        texts = self.name, self.field, *self.aliases, *self.values, *meanings
+        starts = (text[at.start() :] for text in texts for at in re.finditer(r"\b\w", text))
+        return any(_folded(text).startswith(_folded(word)) for text in starts)
+
+
+def load_library(files: Sequence[str | PathLike[str]] | str = ()) -> list[NamedLaw]:
+    """A user's laws come first, and replace ours of the same name."""
+    own = [
+        law
+        for file in ([files] if isinstance(files, str | PathLike) else files)
+        for law in _read(Path(file))
+    ]
+    laws: dict[str, NamedLaw] = {}
+    for law in (*own, *_built_in()):
+        laws.setdefault(_folded(law.name), law)
+    return list(laws.values())
+
+
+def find_named(name: str, laws: Sequence[NamedLaw]) -> NamedLaw:
+    by_name = {law.name: law for law in laws}
+    by_name |= {alias: law for law in laws[::-1] for alias in law.aliases if alias not in by_name}
+    for spelling, law in by_name.items():
+        if _folded(spelling) == _folded(name):
+            return law
+    hint = str(unknown_name("law", name, by_name)).partition(" Valid choices")[0]
+    raise UserError(f"{hint} `manyview laws` lists them.")
+
+
+def _folded(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+@cache
+def _built_in() -> list[NamedLaw]:
+    return _read(_BUILT_IN)
+
+
+def _read(path: Path) -> list[NamedLaw]:
+    try:
+        content = yaml.load(path.read_bytes(), _LOADER)
+        check_format(content, "file of laws", FORMAT)
+        return [
+            _law(str(name), entry) for name, entry in _mapping(content.get("laws"), "laws").items()
+        ]
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror}.") from error
+    except (yaml.YAMLError, UserError) as error:
+        raise UserError(f"{path}: {error}") from error
+
+
+def _law(name: str, entry: Any) -> NamedLaw:
+    try:
+        entry = _mapping(entry, "A law", _KEYS)
+        inputs, values = (
+            {
+                str(key): _quantity(one, key)
+                for key, one in _mapping(entry.get(part, {}), part).items()
+            }
+            for part in ("inputs", "values")
+        )
+        if not isinstance(entry.get("formula"), str) or not inputs:
+            raise UserError("It needs a formula and its inputs.")
+        sketch = Sketch.of_formula(entry["formula"], [*inputs], "y")
+        for stray in values.keys() - {*sketch.names}:
+            raise unknown_name("value", stray, sketch.names)
+    except UserError as error:
+        raise UserError(f"law {name!r}: {error}") from error
+    aliases, values = entry.get("aliases") or [], dict.fromkeys(sketch.names, Quantity()) | values
+    aliases = [*map(str, aliases if isinstance(aliases, list) else [aliases])]
+    bounds = {key: one.range for key, one in values.items() if one.range != Quantity.range}
+    field = str(entry.get("field", ""))
+    return NamedLaw(
+        name, entry["formula"], field, aliases, inputs, values, replace(sketch, bounds=bounds)
+    )
+
+
+def _quantity(entry: Any, name: object) -> Quantity:
+    entry = (
+        {"meaning": entry}
+        if isinstance(entry, str)
+        else _mapping(entry or {}, str(name), _QUANTITY_KEYS)
+    )
+    ends = {key: _ends(entry[key], name) for key in ("range", "typical") if key in entry}
+    return Quantity(str(entry.get("meaning", "")), **ends, log=bool(entry.get("log")))
+
+
+def _ends(given: Any, name: object) -> Bounds:
+    try:
+        low, high = map(float, given if isinstance(given, list) else ())
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not low <= high:
+        raise UserError(f"{name} needs a low and a high number, like [0, .inf], not {given!r}.")
+    return low, high
+
+
+def _mapping(given: Any, what: str, keys: Sequence[str] = ()) -> dict[Any, Any]:
+    if not isinstance(given, dict):
+        raise UserError(f"{what} must be a mapping of names.")
+    for key in given if keys else ():
+        if key not in keys:
+            raise unknown_name("key", key, keys)
+    return given

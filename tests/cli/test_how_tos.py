@@ -1,0 +1,31 @@
+"""The how-to pages work as written, and print what they show."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import REPO
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["dose_response", "library", "compare", "conditions", "templates"])
+def test_a_page(manyview, name):
+    for folder in ("data/raw/how_to", "data/raw/examples"):
+        shutil.copytree(REPO / folder, folder)
+    page = (REPO / f"docs/{name}.md").read_text(encoding="utf-8").replace("\\\n", "")
+    for file, content in re.findall(r"`(\w+\.\w+)`:\n\n```(?:csv|yaml)\n(.*?)```", page, re.DOTALL):
+        Path(file).write_text(content)
+    commands = re.findall(r"^manyview (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    printed = " ".join(" ".join(manyview(*shlex.split(one)).out for one in commands).split())
+    shown = "".join(blocks(page, "text")).splitlines()
+    assert shown
+    for line in shown:
+        assert " ".join(line.partition("...")[0].split()) in printed
+    exec(blocks(page, "python")[0], {})
+
+
+def blocks(page, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", page, re.DOTALL)
