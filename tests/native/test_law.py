@@ -41,7 +41,7 @@ def simulate(law, x, values, noise=0.01):
 
 
 def fitted(manyview, *arguments):
-    printed = json.loads(manyview("fit", *arguments, "--json").out)
+    printed = json.loads(manyview("fit", "--no-library", *arguments, "--json").out)
     return Model.from_dict(printed["model"]), printed
 
 
@@ -82,7 +82,7 @@ def test_a_high_frequency(manyview):
 
 @pytest.mark.slow
 def test_an_input_far_from_zero_is_printed_with_enough_digits(manyview):
-    shown = manyview("fit", CASES / "unix_times.csv").out
+    shown = manyview("fit", "--no-library", CASES / "unix_times.csv").out
     law = re.search(r"^y = (.*)", shown, re.MULTILINE)[1]
     names = re.search(r"^view +rows +(.*)", shown, re.MULTILINE)[1].split()
     shared = {name: float(value) for name, value in re.findall(r"^(K\d) = (\S+)", shown, re.M)}
@@ -122,7 +122,7 @@ def test_with_units_the_law_is_consistent_and_its_values_have_theirs(manyview):
     x = np.linspace(0, 4, 12)
     rows = [(a, t, a * np.exp(-t)) for a in (2, 3) for t in x]
     pd.DataFrame(rows, columns=["view", "time (h)", "level"]).to_csv("d.csv", index=False)
-    shown = manyview("fit", "d.csv", "--unit", "level=mg/L").out
+    shown = manyview("fit", "--no-library", "d.csv", "--unit", "level=mg/L").out
     assert "level = A*exp(-K1*`time (h)`)" in shown
     assert re.search(r"^K1 = 1 .* 1/h ", shown, re.MULTILINE)
     assert "A (mg/l)" in shown
@@ -139,7 +139,7 @@ def test_many_rows_give_the_law_of_few():
 
 
 def test_a_search_that_is_cut_short_says_so(manyview):
-    ran = manyview("fit", EXAMPLES / "theoph.csv", "--seconds", 0.05, "--json")
+    ran = manyview("fit", "--no-library", EXAMPLES / "theoph.csv", "--seconds", 0.05, "--json")
     assert json.loads(ran.out)["search"]["ended_by"] == "time"
     assert "Cut short" in ran.err
 

@@ -12,10 +12,12 @@ from rich.progress_bar import ProgressBar
 
 from manyview.cli.terminal import literal, messages, plain_table, print_table, results, say
 from manyview.core.views import Dataset
+from manyview.fitting.blocks import Block
 from manyview.fitting.data_frames import goodness_frame
 from manyview.fitting.estimate import Estimate
+from manyview.fitting.explanations import relation_texts
 from manyview.fitting.findings import Findings
-from manyview.fitting.summary import Block, front_blocks, law_blocks, relation_texts
+from manyview.fitting.summary import front_blocks, law_blocks
 from manyview.model.names import Names
 from manyview.model.selection import Found
 from manyview.native.search import Progress

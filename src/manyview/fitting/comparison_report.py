@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from manyview.core.files import csv_text, write_text
+from manyview.fitting.blocks import Block, Grid, Summary
 from manyview.fitting.comparison import Compared, Contender
-from manyview.fitting.summary import Block, Grid, Summary, what_was_read
+from manyview.fitting.summary import what_was_read
 from manyview.model.model import Model
 
 FILES = (

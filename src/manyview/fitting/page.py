@@ -8,8 +8,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 import manyview
 from manyview.core.views import Dataset
+from manyview.fitting.blocks import Block
 from manyview.fitting.findings import Findings
-from manyview.fitting.summary import Block, front_blocks, law_blocks, what_was_read
+from manyview.fitting.summary import front_blocks, law_blocks, what_was_read
 
 
 def fit_page(findings: Findings, dataset: Dataset, pictures: Sequence[bytes], command: str) -> str:

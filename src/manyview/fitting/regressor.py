@@ -22,12 +22,13 @@ from manyview.data.columns import Columns
 from manyview.data.readers import read_dataset
 from manyview.data.tables import Layout
 from manyview.fitting import arrays, data_frames
+from manyview.fitting.blocks import Summary
 from manyview.fitting.findings import Findings
 from manyview.fitting.fit import find_law
 from manyview.fitting.predicting import Predictor
 from manyview.fitting.refit import held_out_predictions, refit_law
 from manyview.fitting.request import Request
-from manyview.fitting.summary import Summary, summarise
+from manyview.fitting.summary import summarise
 from manyview.model.tree import input_names
 
 _NEEDS_VIEWS = (

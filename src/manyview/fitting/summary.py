@@ -1,60 +1,31 @@
-"""A fit's findings as sentences and tables of text, for the terminal, Python and the page alike."""
+"""A fit's findings, as blocks of text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from manyview.core.errors import counted, listed
 from manyview.core.views import Dataset
 from manyview.data.units import value_units
+from manyview.fitting.blocks import Block, Grid, Summary
 from manyview.fitting.data_frames import goodness_frame
 from manyview.fitting.estimate import Estimate
+from manyview.fitting.explanations import (
+    left_out_blocks,
+    name_blocks,
+    other_name_blocks,
+    relation_blocks,
+)
 from manyview.fitting.findings import Findings
 from manyview.fitting.rounding import Rounded, rounded_values
 from manyview.model.names import quoted
 from manyview.model.selection import Found
-from manyview.model.text import to_text
 from manyview.native.problem import EXACT_LOSS
 
 MOST_VIEWS = 50  # in a terminal
-_MOST_NAMED, _MOST_ALIASES = 8, 3
+_MOST_NAMED = 8
 _ON_BOUND = " (on bound)"
 _RESIDUALS = {"constant": "", "relative": ", from relative residuals", "log": ", in logarithms"}
-
-
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    words: tuple[int, ...] = (0,)  # the columns that aren't numbers
-    note: str = ""
-
-    def __str__(self) -> str:
-        table = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = [
-            "   ".join(
-                cell.ljust(width) if column in self.words else cell.rjust(width)
-                for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ).rstrip()
-            for row in table
-        ]
-        return "\n".join(filter(None, [self.title, *lines, self.note]))
-
-
-Block = str | Grid
-
-
-class Summary(str):
-    """Text that a prompt or a notebook shows as it is."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return str(self)
 
 
 def summarise(findings: Findings, dataset: Dataset) -> Summary:
@@ -101,98 +72,20 @@ def front_blocks(findings: Findings, n_top: int = 0) -> Iterator[Block]:
 def law_blocks(findings: Findings, most_views: int | None = MOST_VIEWS) -> Iterator[Block]:
     """What follows the law itself."""
     estimate = findings.estimate
-    yield from _name(findings)
-    yield from _relations(findings)
+    yield from name_blocks(findings)
+    yield from relation_blocks(findings)
     yield from _values(estimate, most_views)
     yield _goodness(estimate, most_views)
     criteria = {name.upper(): value for name, value in findings.criteria.items()}
     figures = ", ".join(f"{name} {value:.1f}" for name, value in criteria.items())
     yield "\n".join([*_method(estimate), f"Size {estimate.model.size}, {figures}."])
-    yield from _left_out(findings)
+    yield from left_out_blocks(findings)
     findings = findings.curve or findings
     if findings.ended_by:
         yield _confidence(findings)
-    yield from _other_names(findings)
+    yield from other_name_blocks(findings)
     if findings.rivals:
         yield _models("The data can hardly tell it from", findings.rivals, findings)
-
-
-def relation_texts(findings: Findings) -> dict[str, str | None]:
-    """What has taken each parameter's place, or None if it stays free."""
-    assert findings.conditioning
-    model, sketch = findings.chosen.model, findings.conditioning.sketch
-    labels = {symbol: quoted(label) for symbol, label in model.labels().items()}
-    spelling = labels | {f".{name}": labels[symbol] for name, symbol in sketch.symbols.items()}
-    return {
-        one.name: to_text(one.tree, spelling) if one.tree else None
-        for one in findings.conditioning.dependences
-    }
-
-
-def _name(findings: Findings) -> Iterator[Block]:
-    if law := findings.naming.law:
-        meanings = [f"{name}: {one.meaning}" for name, one in law.values.items() if one.meaning]
-        known = f" (also called {', '.join(law.aliases[:_MOST_ALIASES])})" * bool(law.aliases)
-        yield "\n  ".join([f"This is the {law.name} law{known}.", *meanings])
-
-
-def _other_names(findings: Findings) -> Iterator[Block]:
-    naming, lines = findings.naming, []
-    if naming.tied:
-        lines.append(f"Named laws that fit about as well: {', '.join(naming.tied)}.")
-    if naming.runner_up:
-        law, nats, obstacle = naming.runner_up
-        unit = "nats" if findings.criterion in ("tempered", "mdl", "simple") else "points"
-        verdict = f"lost by {nats:.1f} {unit}" if nats > 0 else f"would win by {-nats:.1f} {unit}"
-        but = f"{', and' if nats > 0 else ', but'} {obstacle}" * bool(obstacle)
-        lines.append(f"The best named law is {law.name}, {law.formula}. It {verdict}{but}.")
-    yield from ["\n".join(lines)] * bool(lines)
-
-
-def _relations(findings: Findings) -> Iterator[Block]:
-    if not (conditioning := findings.conditioning):
-        return
-    conditions, lines = (
-        listed(findings.chosen.model.names.conditions),
-        [f"That is {conditioning.curve}, where"],
-    )
-    for name, text in relation_texts(findings).items():
-        if text is None:
-            lines.append(f"{name} isn't explained by {conditions}, and stays free in each view")
-        else:
-            lines.append(
-                f"{name} is the same in all views"
-                if text.rstrip("'") == name
-                else f"{name} = {text}"
-            )
-    yield (
-        "\n  ".join(lines)
-        if lines[1:]
-        else f"The law has no parameters for {conditions} to explain."
-    )
-    if len(conditioning.conditions) == 2:
-        yield "Any relation passes through two views, so these are untested. Don't go beyond them."
-
-
-def _left_out(findings: Findings) -> Iterator[Block]:
-    if findings.conditioning and (errors := findings.conditioning.left_out):
-        rows = [[view, f"{error:.3g}", f"{share:.1%}"] for view, (error, share) in errors.items()]
-        rows.append(
-            [
-                "(median)",
-                *(
-                    format(one, form)
-                    for one, form in zip(
-                        np.median([*errors.values()], axis=0), (".3g", ".1%"), strict=True
-                    )
-                ),
-            ]
-        )
-        free = findings.conditioning.free
-        note = f"{listed(free)} had to be fitted to the view itself." * bool(free)
-        yield Grid(
-            "Each view, predicted from the others", ["view", "RMS error", "of y"], rows, note=note
-        )
 
 
 def percent(level: float) -> str:
