@@ -108,27 +108,31 @@ print(
     f"screening takes a median of {median(seconds or [0]):.2f} CPU s.\n"
 )
 
-n_wrong = n_avoidable = 0
+n_wrong, n_avoidable, gaps = 0, 0, []
 for number in range(arguments.made_up):
     random = np.random.default_rng([arguments.seed, 1000 + number])
     one, other = random.choice(PIECES, 2, replace=False)
     formula = random.choice(["A*({}) + B*({})", "A*({})*({})"]).format(
         one.format("C"), other.format("C")
     )
-    views = []
+    views, truths = [], []
     for view in range(VIEWS):
         x, values = (
             random.uniform(0.3, 8, ROWS_AN_INPUT),
             dict(zip("ABC", random.uniform(1, 2, 3), strict=True)),
         )
-        views.append(noisy(view, x[:, None], evaluate(parse(formula), values | {"X": x}), random))
+        truths.append(evaluate(parse(formula), values | {"X": x}))
+        views.append(noisy(view, x[:, None], truths[-1], random))
     name = (fitted := fit(views)).name_
     is_wrong = name is not None and not holds_the_curves(name, formula, random)
     n_wrong += is_wrong
     if is_wrong:
         X, y, labels = stacked(views)
+        misses = fitted.predict(X, labels).reshape(VIEWS, -1) - truths
+        gaps.append(np.sqrt(np.mean(misses**2 / np.mean(np.square(truths), axis=1)[:, None])))
         weighed = compare(X, y, labels, formula=formula, model=fitted.model_).table["bic"]
         n_avoidable += weighed["model 1"] - weighed[formula] > 2 * RIVAL_NATS
     print(f"{formula:56}{'WRONG' * is_wrong:7}{name or ''}", flush=True)
 print(f"{n_wrong} of {arguments.made_up} made-up laws got a wrong name.")
 print(f"In {n_avoidable} of these, the true law has a clearly lower BIC than the named one.")
+print(f"The named curves lie within {max(gaps, default=0):.2%} of the true ones.")

@@ -73,3 +73,8 @@ def test_a_released_model_competes_and_the_best_is_saved(manyview):
 def test_mistakes(options, message):
     with pytest.raises(UserError, match=message):
         compare(X, Y, **options)
+
+
+def test_a_law_with_a_value_for_each_row_gets_no_support():
+    result = compare(X[1:20:5], Y[1:20:5], formula=["a*x", "a + b*x + c*x**2 + d*x**3"])
+    assert result.table.bic_weight["a*x"] == 1 and "no test" in result.summary()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from manyview import MultiViewRegressor
+from manyview import MultiViewRegressor, compare
 from manyview.core.errors import UserError
 
 KELVIN = np.arange(290, 351, 10)
@@ -56,6 +56,9 @@ def test_what_the_condition_doesnt_explain_stays_free():
         DECAYS, noisy(heights * decay(DECAYS))
     )
     assert fitted.model_.n_params == 1 and "a isn't explained by T" in fitted.summary()
+    assert (
+        "no prediction: a fitted to it" in fitted.summary() and "(median)" not in fitted.summary()
+    )
     new = table(T=[315], t=[0, 2, 4, 8])
     with pytest.raises(UserError, match="refit"):
         fitted.predict(new, "new")
@@ -64,9 +67,8 @@ def test_what_the_condition_doesnt_explain_stays_free():
 
 def test_each_parameter_finds_its_own_of_two_conditions():
     data = table(dose=[1, 2, 4], t=np.linspace(0, 20, 12), T=KELVIN[::2])
-    views = data.dose.astype(str) + data["T"].astype(str)
     regressor = MultiViewRegressor(formula="a*exp(-k*t)", condition=["dose", "T"])
-    fitted = regressor.fit(data, noisy(data.dose * decay(data)), views)
+    fitted = regressor.fit(data, noisy(data.dose * decay(data)))
     assert "a = a_1*dose\n  k = k_1*exp(-k_2/T)" in fitted.summary()
     new = table(dose=[3], t=[5], T=[320])
     assert fitted.predict(new) == pytest.approx(3 * decay(new), 0.01)
@@ -87,7 +89,9 @@ def test_a_view_is_really_left_out():
         .fit(DECAYS, y)
         ._findings.conditioning.left_out
     )
-    assert max(errors, key=errors.get) == "320" and errors["320"][1] == pytest.approx(0.01, 0.05)
+    assert max(errors, key=lambda view: errors[view].error) == "320" and errors[
+        "320"
+    ].share == pytest.approx(0.01, 0.05)
 
 
 @pytest.mark.parametrize(
@@ -101,3 +105,24 @@ def test_a_view_is_really_left_out():
 def test_mistakes(condition, views, message):
     with pytest.raises(UserError, match=message):
         MultiViewRegressor(condition=condition).fit(DECAYS, decay(DECAYS), views)
+
+
+def test_repeats_of_two_conditions_test_no_relation():
+    data = table(run=range(3), T=[300, 340], t=np.linspace(0, 20, 10))
+    views = data.run.astype(str) + data["T"].astype(str)
+    fitted = MultiViewRegressor(law="first-order", condition="T").fit(
+        data[["T", "t"]], noisy(decay(data)), views
+    )
+    assert "untested" in fitted.summary() and "predicted from" not in fitted.summary()
+
+
+def test_a_model_with_a_condition_is_compared_with_its_own_curve():
+    y = noisy(decay(DECAYS))
+    model = MultiViewRegressor(law="first-order", condition="T").fit(DECAYS, y).model_
+    result = compare(
+        DECAYS, y, model=model, law="first-order", formula="a*exp(-k*X)", condition="T"
+    )
+    assert result.table.index[0] == "model 1" and result.tests.p.min() > 0.05
+    assert "give the same curves" in result.summary() and result.plot().axes[0].lines
+    with pytest.raises(UserError, match="takes t and T"):
+        compare(DECAYS[["t"]], y, DECAYS["T"], model=model, law="first-order")

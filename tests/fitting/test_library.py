@@ -119,3 +119,4 @@ def test_a_faulty_file_is_explained(tmp_path, content, message):
 def test_inputs_go_by_name_if_they_have_the_laws():
     law = find_named("competitive", LAWS)
     assert law.for_columns(["I (µM)", "S"]).tree == law.in_order([1, 0]).tree != law.sketch.tree
+    assert law.for_columns(["inhibitor", "substrate"]).tree == law.in_order([1, 0]).tree

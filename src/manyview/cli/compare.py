@@ -41,7 +41,7 @@ def compare(
 
     request, models = request_from(chosen), [(str(path), Model.load(path)) for path in model or ()]
     layout = Layout(request.header, request.delimiter, request.sheet, request.wide)
-    dataset = read_dataset(data, Columns(view, x or (), y, sigma), layout)
+    dataset = read_dataset(data, Columns(view, x or (), y, sigma, request.condition), layout)
     if out:
         saving.check_folder(out, [*data, *(model or ())], FILES)
     say(what_was_read(dataset))

@@ -14,10 +14,12 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def with_options_for_formulas(command: Command) -> Command:
-    return with_declared_options(command, "formula")
+    return with_declared_options(command, "formula", ("aggregation", "template"))
 
 
-def with_declared_options(command: Command, source: Source | None = None) -> Command:
+def with_declared_options(
+    command: Command, source: Source | None = None, left_out: Sequence[str] = ()
+) -> Command:
     """The command takes them as `**chosen`, with None for each that wasn't given."""
     *own, _ = inspect.signature(command).parameters.values()
     hints, order = get_type_hints(Request), [*Request.__annotations__]
@@ -25,7 +27,7 @@ def with_declared_options(command: Command, source: Source | None = None) -> Com
         one
         for one in sorted(fields(Request), key=lambda one: one.name not in order)
         if source in (None, *one.metadata["applies_to"])
-        and all(one.name != mine.name for mine in own)
+        and one.name not in (*left_out, *(mine.name for mine in own))
     ]
     added = [_parameter(one, hints[one.name]) for one in declared]
     command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]

@@ -82,7 +82,10 @@ def as_json(findings: Findings, n_top: int) -> dict[str, Any]:
         content["conditions"] = {
             "curve": conditioning.curve.to_dict(),
             "relations": relation_texts(findings),
-            "left_out": {view: _number(one[0]) for view, one in conditioning.left_out.items()},
+            "left_out": {
+                view: None if one.fitted else _number(one.error)
+                for view, one in conditioning.left_out.items()
+            },
         }
     if findings.ended_by:
         agreeing, searches = findings.agreement

@@ -66,6 +66,20 @@ class Dataset:
     rows_left_out: int = 0
     conditions: tuple[str, ...] = ()  # the last inputs
 
+    def split_by_conditions(self) -> "Dataset":
+        """If nothing names the views, each distinct set of conditions is one."""
+        if not self.conditions or self.view_column or len(self.views) > 1:
+            return self
+        (rows,) = self.views
+        levels, places = np.unique(rows.X[:, -len(self.conditions) :], axis=0, return_inverse=True)
+        views = tuple(
+            replace(
+                rows.take(places.ravel() == place), name=", ".join(f"{one:.15g}" for one in level)
+            )
+            for place, level in enumerate(levels)
+        )
+        return replace(self, views=views)
+
     def without_conditions(self) -> "Dataset":
         n_inputs = len(self.inputs) - len(self.conditions)
         views = tuple(replace(view, X=view.X[:, :n_inputs]) for view in self.views)

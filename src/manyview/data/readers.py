@@ -38,7 +38,9 @@ def read_dataset(
     columns = complete(tables[0], asked, several_tables=len(tables) > 1)
     if not asked.x:
         _check_same_width(tables)
-    return assemble_dataset(tables, columns)
+    dataset = assemble_dataset(tables, columns).split_by_conditions()
+    check_view_count(len(dataset.views))
+    return dataset
 
 
 def load_tables(paths: Sequence[Path], layout: Layout) -> list[Table]:

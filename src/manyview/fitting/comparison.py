@@ -1,6 +1,7 @@
 """Laws side by side on the same rows, or one law with more and more of its values shared."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
@@ -79,10 +80,10 @@ def compare_laws(
     """Each is fitted afresh, by least squares under the same noise. Models come with a label."""
     if not (formulas or laws or models):
         raise UserError("Name what to compare, with --formula, --law or --model.")
-    if request.aggregation or request.condition or request.template:
+    if request.aggregation or request.template:
         raise UserError(
-            "--aggregation, --condition and --template don't apply to compare. Fit with them, and "
-            "give the result as --model."
+            "aggregation and template don't apply to compare. Fit with them, and give the result "
+            "as a model."
         )
     noise, names = prepare(dataset, replace(request, formula="", law=None, library=()))
     judge = _Judge(
@@ -90,11 +91,15 @@ def compare_laws(
     )
     library = load_library(request.library) if laws else []
     named = [find_named(name, library) for name in laws]
-    given = [
-        Candidate(text, Sketch.of_formula(text, dataset.inputs, dataset.output))
-        for text in formulas
+    given = [Candidate(text, _of_formula(text, dataset)) for text in formulas]
+    given += [
+        Candidate(
+            law.name,
+            _in_all_inputs(law.for_columns(dataset.without_conditions().inputs), dataset),
+            law.name,
+        )
+        for law in named
     ]
-    given += [Candidate(law.name, law.for_columns(dataset.inputs), law.name) for law in named]
     given += [
         Candidate(label, _of_saved(model, label, dataset), model.names.law)
         for label, model in models
@@ -107,7 +112,11 @@ def compare_laws(
         contenders, tests = judge.sharings(free, wished[0].sketch.shared - free.sketch.shared)
         return Compared(dataset, contenders, tests, is_sharing=True)
     contenders = [judge.fitted(one) for one in wished]
-    pairs = [pair for pair in permutations(contenders, 2) if pair[0].n_values < pair[1].n_values]
+    pairs = [
+        pair
+        for pair in permutations(contenders, 2)
+        if pair[0].n_values < pair[1].n_values < judge.n_rows
+    ]
     tests = [test for pair in pairs if (test := judge.test_if_nested(*pair))]
     return Compared(dataset, contenders, tests, is_sharing=False)
 
@@ -116,21 +125,40 @@ def _of_saved(model: Model, label: str, dataset: Dataset) -> Sketch:
     """Its inputs are found by name, or else in order."""
     sketch, ours = Sketch.of_model(model), input_names(len(dataset.inputs))
     used = [name for name in symbols(model.tree) if role(name) == "input"]
-    columns = [without_unit(name).casefold() for name in dataset.inputs]
-    wanted = [without_unit(name).casefold() for name in model.names.inputs]
-    places = (
-        [*map(columns.index, wanted)] if wanted and {*wanted} <= {*columns} else range(len(ours))
-    )
-    if len(wanted) not in (0, len(places)) or any(input_column(one) >= len(places) for one in used):
+    found = [_place_of(name, dataset.inputs) for name in model.names.inputs]
+    places = [one for one in found if one is not None]
+    if not found or len({*places}) < len(found):
+        places = list(range(len(dataset.inputs) - len(dataset.conditions)))
+    if len(found) not in (0, len(places)) or any(input_column(one) >= len(places) for one in used):
         raise UserError(
-            f"{label} takes {listed(model.names.inputs) or 'other inputs'}, "
-            f"but the data have {listed(dataset.inputs)}."
+            f"{label} takes {listed(model.names.inputs) or 'other inputs'}, but the data have "
+            f"{listed(dataset.inputs)}. Name its columns with --x and --condition."
         )
     sketch = sketch.with_inputs(used, [ours[places[input_column(name)]] for name in used])
     order = [*model.parameters]
     if all(view.name in order for view in dataset.views):
         return sketch.of_views([order.index(view.name) for view in dataset.views])
     return sketch.of_views([0] * len(dataset.views))
+
+
+def _place_of(name: str, columns: Sequence[str]) -> int | None:
+    """Letter case counts first, since T and t may both be there."""
+    for form in (without_unit, lambda text: without_unit(text).casefold()):
+        if form(name) in (forms := [*map(form, columns)]):
+            return forms.index(form(name))
+    return None
+
+
+def _of_formula(text: str, dataset: Dataset) -> Sketch:
+    """It may use the conditions too."""
+    names = [re.escape(without_unit(name)) for name in dataset.conditions]
+    has_them = any(re.search(rf"(?<!\w){name}(?!\w)", text) for name in names)
+    inputs = dataset.inputs if has_them else dataset.without_conditions().inputs
+    return _in_all_inputs(Sketch.of_formula(text, inputs, dataset.output), dataset)
+
+
+def _in_all_inputs(sketch: Sketch, dataset: Dataset) -> Sketch:
+    return sketch.with_inputs(["X"], input_names(len(dataset.inputs)))
 
 
 class _Judge:
@@ -154,6 +182,8 @@ class _Judge:
         spare = self.n_rows - counted - 1
         aicc = figures["aic"] + 2 * counted * (counted + 1) / spare if spare > 0 else math.inf
         figures = {"aicc": aicc, "bic": figures["bic"], "mdl": figures["mdl"]}
+        if n_values >= self.n_rows:  # it would pass through any rows
+            figures = dict.fromkeys(figures, math.inf)
         squares = float(sum(one @ one for one in estimate.residuals))
         return Contender(
             candidate.label,

@@ -1,6 +1,8 @@
 """A comparison as tables, text and a picture."""
 
+import math
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -94,7 +96,7 @@ class Comparison:
                     text
                     for name in _NATS
                     for text in (
-                        _shown(row[name] - table[name].min(), ".1f"),
+                        _shown(float(row[name]) - float(table[name].min()), ".1f"),
                         _shown(row[f"{name}_weight"], ".2f"),
                     )
                 ]
@@ -103,8 +105,13 @@ class Comparison:
             ],
         )
         yield self._verdict()
+        for one, other in combinations(self._ranked, 2):
+            if one.n_values == other.n_values and math.isclose(
+                one.squares, other.squares, rel_tol=1e-7
+            ):
+                yield f"{one.label} and {other.label} give the same curves."
         if not (tests := self._compared.tests):
-            yield "No law is nested in another, so there is no test."
+            yield "No law is nested in another that has rows to spare, so there is no test."
             return
         rows = [
             [
@@ -153,6 +160,8 @@ class Comparison:
     def _verdict(self) -> str:
         weights = self.table[[f"{name}_weight" for name in _NATS]].dropna(axis=1)
         leaders, verb = {*weights.idxmax()}, "sharing " * self._compared.is_sharing
+        if not leaders:
+            return "There are too few rows to weigh these laws."
         if len(leaders) != 1:
             favourites = (
                 f"{name.removesuffix('_weight').upper().replace('CC', 'Cc')} {verb}{label}"

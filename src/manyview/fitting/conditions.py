@@ -41,17 +41,26 @@ class Dependence:
 
 
 @dataclass(frozen=True)
+class Miss:
+    """On a view that was left out, with any others at its conditions."""
+
+    error: float  # the root mean square
+    share: float  # of that of its y
+    fitted: Sequence[str]  # the parameters that stayed free, so that it is no prediction
+
+
+@dataclass(frozen=True)
 class Conditioning:
     curve: Model  # the law before
     sketch: Sketch  # and after
     conditions: Floats  # of each view
     dependences: Sequence[Dependence]
-    left_out: Mapping[str, tuple[float, float]]  # a view's RMS error, and that as a share of its y
-    runs_wild: bool  # between its only two views
+    left_out: Mapping[str, Miss]
+    runs_wild: bool  # between its only two conditions
 
     @property
-    def free(self) -> list[str]:
-        return [one.name for one in self.dependences if one.tree is None]
+    def has_two_levels(self) -> bool:
+        return len(_levels(self.conditions)) == 2
 
     def relation_at(self, dependence: Dependence, conditions: Floats) -> Floats:
         assert dependence.tree
@@ -94,10 +103,19 @@ def explain(estimate: Estimate, dataset: Dataset, method: Method) -> Conditionin
         for name in sketch.parameters
     ]
     sample = some_rows(views, _ROWS_FOR_LEAVING_OUT)
-    picks = evenly(len(views), _MOST_LEFT_OUT) if len(views) > 2 else []
-    left_out = {views[pick].name: tier.error_without(sketch, sample, pick) for pick in picks}
-    runs_wild = len(views) == 2 and len(tier.inputs) == 1 and _excursion(tied, views) > _WILD
+    levels = _levels(tier.conditions_of(views))
+    left_out: dict[str, Miss] = {}
+    for level in evenly(len(levels), _MOST_LEFT_OUT) if len(levels) > 2 else []:
+        left_out |= tier.errors_without(sketch, sample, levels[level])
+    has_two = len(levels) == 2 and len(tier.inputs) == 1
+    runs_wild = has_two and _excursion(tied, views) > _WILD
     return Conditioning(curve, tied, tier.conditions_of(views), dependences, left_out, runs_wild)
+
+
+def _levels(conditions: Floats) -> list[list[int]]:
+    """The views at each distinct set of conditions."""
+    places = np.unique(conditions, axis=0, return_inverse=True)[1].ravel()
+    return [np.flatnonzero(places == place).tolist() for place in range(places.max() + 1)]
 
 
 class _Tier:
@@ -108,7 +126,7 @@ class _Tier:
         return np.array([view.X[0, -len(self.inputs) :] for view in views])
 
     def tie(self, sketch: Sketch, views: Sequence[View], may_search: bool) -> _Tied:
-        if len(views) > 2 or len(self.inputs) > 1:
+        if len(_levels(self.conditions_of(views))) > 2 or len(self.inputs) > 1:
             return self._tie_all(
                 sketch, views, dict.fromkeys(sketch.parameters, self.shapes), may_search
             )
@@ -140,17 +158,22 @@ class _Tier:
                 break
         return sketch, relations
 
-    def error_without(
-        self, sketch: Sketch, views: Sequence[View], pick: int
-    ) -> tuple[float, float]:
-        """The relations are chosen afresh. Only what stays free is fitted to the view itself."""
-        others, view = [one for one in range(len(views)) if one != pick], views[pick]
+    def errors_without(
+        self, sketch: Sketch, views: Sequence[View], picks: Sequence[int]
+    ) -> dict[str, Miss]:
+        """The relations are chosen afresh. Only what stays free is fitted to a view itself."""
+        others, misses = [one for one in range(len(views)) if one not in picks], {}
         tied, _ = self.tie(sketch.of_views(others), [views[one] for one in others], False)
-        fixed = {name: float(tied.values[name][0]) for name in tied.constants}
-        own = replace(tied, values=sketch.of_views([pick]).values, fixed={**tied.fixed, **fixed})
-        curve = settle_sketch(own, [view], self.method).model([view]).predict(view.X)
-        error = float(np.sqrt(np.mean((view.y - curve) ** 2)))
-        return error, error / (float(np.sqrt(np.mean(view.y**2))) or 1)
+        fixed = {**tied.fixed, **{name: float(tied.values[name][0]) for name in tied.constants}}
+        for pick in picks:
+            own, view = (
+                replace(tied, values=sketch.of_views([pick]).values, fixed=fixed),
+                views[pick],
+            )
+            curve = settle_sketch(own, [view], self.method).model([view]).predict(view.X)
+            error, size = (float(np.sqrt(np.mean(one**2))) for one in (view.y - curve, view.y))
+            misses[view.name] = Miss(error, error / (size or 1), tied.parameters)
+        return misses
 
     def _estimate(self, sketch: Sketch, views: Sequence[View]) -> Estimate:
         return Estimate(
@@ -167,7 +190,12 @@ class _Tier:
         errors = np.where(covariance.loose, np.inf, errors)
         found = {
             name: best_relation(
-                conditions, sketch.values[name], errors[:, column], shapes[name], may_search
+                conditions,
+                sketch.values[name],
+                errors[:, column],
+                shapes[name],
+                may_search,
+                sketch.bounds.get(name),
             )
             for column, name in enumerate(sketch.parameters)
         }
@@ -199,7 +227,7 @@ class _Tier:
 
 def _excursion(sketch: Sketch, views: Sequence[View]) -> float:
     """How far the curve half way between two views' conditions strays from between theirs."""
-    model, (one, other) = sketch.model(views), views
+    model, (one, *_, other) = sketch.model(views), sorted(views, key=lambda view: view.X[0, -1])
     X = np.concatenate([one.X, other.X])
     first, middle, last = (
         model.predict(np.column_stack([X[:, :-1], np.full(len(X), condition)]), one.name)

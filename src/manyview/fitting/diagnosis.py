@@ -14,6 +14,7 @@ from manyview.model.pattern import runs_of_ties, serial_correlation
 _PATTERN = 0.1  # a serial correlation beyond what chance explains
 _GROWTH_BY_CHANCE = 3.0  # standard errors of a rank correlation
 _CLEAR_GROWTH = 2.5  # of the residuals' size, from the lowest third of y to the highest
+_CLEARLY_WORSE = 1.1
 _ROUNDING = 1e-8  # of y
 
 
@@ -85,11 +86,27 @@ def _of_residuals(estimate: Estimate) -> Iterator[str]:
             f"The residuals grow with {output}: they are {growth:.0f} times as large where it "
             f"is high as where it is low. Try {options}."
         )
+    if _is_no_better_than_flat(estimate):
+        yield "The law fits worse than each view's mean would. Check the formula and its columns."
     if serial_correlation(estimate.free, estimate.working) > _PATTERN:
         yield (
             "The residuals run in a pattern, so the law misses something, and its intervals are "
             "too narrow."
         )
+
+
+def _is_no_better_than_flat(estimate: Estimate) -> bool:
+    linear, lengths = estimate.linear, [len(view) for view in estimate.views]
+    y, weights = (
+        np.concatenate([view.y for view in estimate.working]),
+        (linear.scales.min() / linear.scales) ** 2,
+    )
+    with np.errstate(all="ignore"):
+        means = np.add.reduceat(weights * y, linear.starts) / np.add.reduceat(
+            weights, linear.starts
+        )
+    flat = (y - np.repeat(means, lengths)) / linear.scales
+    return bool(linear.residuals @ linear.residuals > _CLEARLY_WORSE * (flat @ flat) > 0)
 
 
 def _growth(estimate: Estimate) -> float:

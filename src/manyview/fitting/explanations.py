@@ -66,26 +66,25 @@ def relation_blocks(findings: Findings) -> Iterator[Block]:
         if lines[1:]
         else f"The law has no parameters for {conditions} to explain."
     )
-    if len(conditioning.conditions) == 2:
-        yield "Any relation passes through two views, so these are untested. Don't go beyond them."
+    if conditioning.has_two_levels:
+        yield "Any relation passes through two conditions, so these are untested."
 
 
 def left_out_blocks(findings: Findings) -> Iterator[Block]:
-    if findings.conditioning and (errors := findings.conditioning.left_out):
-        rows = [[view, f"{error:.3g}", f"{share:.1%}"] for view, (error, share) in errors.items()]
-        rows.append(
-            [
-                "(median)",
-                *(
-                    format(one, form)
-                    for one, form in zip(
-                        np.median([*errors.values()], axis=0), (".3g", ".1%"), strict=True
-                    )
-                ),
-            ]
-        )
-        free = findings.conditioning.free
-        note = f"{listed(free)} had to be fitted to the view itself." * bool(free)
-        yield Grid(
-            "Each view, predicted from the others", ["view", "RMS error", "of y"], rows, note=note
-        )
+    if not findings.conditioning or not (misses := findings.conditioning.left_out):
+        return
+    rows = [
+        [
+            view,
+            f"{one.error:.3g}",
+            f"{one.share:.1%}",
+            f"no prediction: {listed(one.fitted)} fitted to it" * bool(one.fitted),
+        ]
+        for view, one in misses.items()
+    ]
+    if predicted := [(one.error, one.share) for one in misses.values() if not one.fitted]:
+        error, share = np.median(predicted, axis=0)
+        rows.append(["(median)", f"{error:.3g}", f"{share:.1%}", ""])
+    yield Grid(
+        "Each view, predicted from the others", ["view", "RMS error", "of y", ""], rows, (0, 3)
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.errors import UserError, counted, listed, unknown_name
 from manyview.core.views import Dataset, Floats
 from manyview.data.columns import Columns, column_names, find_column, read_numbers
 from manyview.data.grouping import labels_of
@@ -85,6 +85,17 @@ class Predictor:
         fitted, labels = self.model.parameters, sorted(labels)
         takes_any = not self.model.n_params or (len(fitted) == len(labels) == 1 and not column)
         for label in labels:
+            if (
+                label not in fitted
+                and not takes_any
+                and (conditions := self.model.names.conditions)
+            ):
+                free = [self.model.labels()[name] for name in self.model.parameter_names]
+                raise UserError(
+                    f"{listed(conditions)} didn't explain {listed(free)}, so the model can't "
+                    f"predict the new view {label!r}. Measure a few rows and add --refit, or fit "
+                    f"a formula or a named law with --shared {free[0]}."
+                )
             if label not in fitted and not takes_any:
                 problem = unknown_name("view", label, fitted)
                 raise UserError(f"{problem} To fit the law to a new view, add --refit.")

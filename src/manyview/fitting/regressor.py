@@ -326,7 +326,6 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if reset:
             self._columns = arrays.conditions_last([*inputs], conditions)
         inputs, X = tuple(str(inputs[column]) for column in self._columns), X[:, self._columns]
-        if views is None and len(conditions) == 1:
-            views = [f"{value:.15g}" for value in X[:, -1]]
         dataset = Dataset(arrays.as_views(X, y, views, sigma), inputs, output, view_column or None)
-        return replace(dataset, conditions=inputs[len(inputs) - len({*conditions}) :])
+        dataset = replace(dataset, conditions=inputs[len(inputs) - len({*conditions}) :])
+        return dataset.split_by_conditions() if views is None else dataset

@@ -14,12 +14,20 @@ from manyview.fitting.screening import Screen
 from manyview.fitting.searching import search_natively
 from manyview.fitting.sketch import Sketch, value_node
 from manyview.model.criteria import symbols_length
+from manyview.model.inference import Bounds
 from manyview.model.tree import input_names, walk
 
 # Of those that fit alike, as all do through two points, the first is taken.
 _OF_ONE = (
     *("a*X", "a/X", "a*X**b", "a + b*X", "a*exp(-b/X)", "a*exp(b*X)", "a + b/X", "a + b*log(X)"),
-    *("a*X/(b + X)", "a + b*X + c*X**2", "a + b*X**c", "a + b*exp(c*X)", "a*exp(-b/(X - c))"),
+    *(
+        "a*X/(b + X)",
+        "a + b*X + c*X**2",
+        "a + b*X/(c + X)",
+        "a + b*X**c",
+        "a + b*exp(c*X)",
+        "a*exp(-b/(X - c))",
+    ),
 )
 _IN_CELSIUS = "a*exp(-b/(X + 273.15))"
 _OF_TWO = (
@@ -29,6 +37,7 @@ _OF_TWO = (
 _WITHIN_ERRORS = 0.001  # the p of χ², down to which a relation fits as well as it could
 _EXPLAINED, _SIGNIFICANT = 0.9, 0.05  # or else: its R², and the p of its F test against a constant
 _VIEWS_FOR_A_SEARCH, _CANDIDATES = 7, 20_000
+_BEYOND = 0.25  # of the range of a condition
 _ORDER_NATS = 0.01
 
 
@@ -67,7 +76,12 @@ def _shape(text: str, n_inputs: int) -> Sketch:
 
 
 def best_relation(
-    conditions: Floats, values: Floats, errors: Floats, shapes: Sequence[Sketch], may_search: bool
+    conditions: Floats,
+    values: Floats,
+    errors: Floats,
+    shapes: Sequence[Sketch],
+    may_search: bool,
+    bounds: Bounds | None,
 ) -> Relation:
     """Each view counts by its value's error. A search runs only if no shape is good enough."""
     known = errors[np.isfinite(errors)]
@@ -76,6 +90,7 @@ def best_relation(
     screen, n_distinct = Screen([points], "mean", 0, False), len(np.unique(conditions, axis=0))
     most = min(n_distinct, 2) if n_distinct < 5 else n_distinct - 2
     tried = [screen.explored(shape) for shape in shapes if len(shape.names) <= most]
+    tried[1:] = [one for one in tried[1:] if _keeps_to(bounds, one[1], points)]
     ranked = [(length + _ORDER_NATS * place, one) for place, (length, one) in enumerate(tried)]
     length, sketch = min(ranked, key=lambda one: one[0])
     relation = _judged(sketch, points)
@@ -85,6 +100,15 @@ def best_relation(
             if other_length + symbols_length([*walk(other.tree)]) / 2 < length:
                 return _judged(other, points)
     return relation
+
+
+def _keeps_to(bounds: Bounds | None, sketch: Sketch, points: View) -> bool:
+    """Also a little beyond the conditions that were measured, though not past 0."""
+    low, high = points.X.min(axis=0), points.X.max(axis=0)
+    margin = _BEYOND * (high - low)
+    ends = [np.where(low >= 0, np.maximum(low - margin, low / 2), low - margin), high + margin]
+    curve = sketch.model([points]).predict(np.vstack([points.X, *ends]))
+    return not bounds or bool(np.all((bounds[0] <= curve) & (curve <= bounds[1])))
 
 
 def _searched(points: View, most: int) -> Iterator[Sketch]:

@@ -28,7 +28,10 @@ def rivals_figure(
     """A panel for each view. With several inputs, it has the data against each law's values."""
     shown, names = evenly(len(views), _MOST_VIEWS), next(iter(models.values())).names
     n_columns = min(len(shown), 2 if len(shown) == 4 else 3)
-    n_rows, has_one_input = math.ceil(len(shown) / n_columns), len(names.inputs) == 1
+    n_rows, has_one_input = (
+        math.ceil(len(shown) / n_columns),
+        len(names.inputs) - len(names.conditions) == 1,
+    )
     looks: list[dict[str, Any]] = [
         {"color": color, "linestyle": _DASHES[place % len(_DASHES)], "marker": MARKERS[place]}
         for place, color in enumerate(view_colors(len(models)))

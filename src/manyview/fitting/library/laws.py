@@ -1,17 +1,19 @@
 """The library's entries, and users' own files of them."""
 
+import logging
 import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import permutations
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from manyview.core.errors import UserError, counted, unknown_name
+from manyview.core.errors import UserError, counted, listed, unknown_name
 from manyview.core.files import check_format
 from manyview.data.units import without_unit
 from manyview.fitting.sketch import Sketch
@@ -24,6 +26,8 @@ _BUILT_IN = Path(__file__).with_name("laws.yaml")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _KEYS = ("formula", "field", "aliases", "inputs", "values")
 _QUANTITY_KEYS = ("meaning", "range", "typical", "log")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,16 +54,30 @@ class NamedLaw:
         return self.sketch.with_inputs(ours, [ours[column] for column in columns])
 
     def for_columns(self, columns: Sequence[str]) -> Sketch:
-        """By name if the columns have the law's own, or else in order."""
+        """By the law's own names, or by a word of their meanings, or else in order."""
         if len(columns) != len(self.inputs):
-            meanings = ", ".join(f"{name} ({one.meaning})" for name, one in self.inputs.items())
+            described = ", ".join(f"{name} ({one.meaning})" for name, one in self.inputs.items())
             raise UserError(
-                f"The law {self.name} takes {counted(len(self.inputs), 'input')}: {meanings}. The "
+                f"The law {self.name} takes {counted(len(self.inputs), 'input')}: {described}. The "
                 f"data have {', '.join(columns)}. Name the ones to use, in that order (--x)."
             )
         bare = [without_unit(column) for column in columns]
-        is_named = {*bare} == {*self.inputs}
-        return self.in_order([*map(bare.index, self.inputs)] if is_named else range(len(bare)))
+        if {*bare} == {*self.inputs}:
+            return self.in_order([*map(bare.index, self.inputs)])
+        meanings = [one.meaning.casefold() for one in self.inputs.values()]
+        order = max(
+            permutations(range(len(bare))),
+            key=lambda order: sum(
+                len(bare[column]) > 2 and bare[column].casefold() in meaning
+                for column, meaning in zip(order, meanings, strict=True)
+            ),
+        )
+        if len(order) > 1:
+            pairs = zip(order, meanings, strict=True)
+            logger.info(
+                "%s takes %s.", self.name, listed([f"{columns[at]} as {one}" for at, one in pairs])
+            )
+        return self.in_order(order)
 
     def mentions(self, word: str) -> bool:
         meanings = [one.meaning for one in (*self.inputs.values(), *self.values.values())]

@@ -71,10 +71,10 @@ laws:
     inputs:
       dose: {meaning: dose, typical: [0.01, 100], log: true}
     values:
-      Bottom: {meaning: response at a very high dose, typical: [10, 25]}
-      Top: {meaning: response at dose 0, typical: [90, 110]}
+      Bottom: {meaning: lower plateau, typical: [10, 25]}
+      Top: {meaning: upper plateau, typical: [90, 110]}
       EC50: {meaning: dose half way between them, range: [0, .inf], typical: [0.3, 3]}
-      h: {meaning: steepness, range: [0, .inf], typical: [1.4, 1.4]}
+      h: {meaning: "steepness, negative if the response rises", typical: [1.4, 1.4]}
   log-logistic-3:
     field: pharmacology
     formula: Top/(1 + (dose/EC50)**h)
@@ -137,12 +137,21 @@ laws:
   arrhenius:
     field: kinetics
     formula: A*exp(-Theta/T)
-    aliases: [andrade, van-t-hoff, clausius-clapeyron, boltzmann-factor]
+    aliases: [clausius-clapeyron, boltzmann-factor]
     inputs:
       T: {meaning: absolute temperature, typical: [250, 500]}
     values:
       A: {meaning: prefactor, typical: [1000, 5000]}
-      Theta: {meaning: activation energy over the gas constant, typical: [800, 1600]}
+      Theta: {meaning: activation energy over the gas constant, range: [0, .inf], typical: [800, 1600]}
+  andrade:
+    field: rheology
+    formula: A*exp(B/T)
+    aliases: [liquid-viscosity]
+    inputs:
+      T: {meaning: absolute temperature, typical: [250, 500]}
+    values:
+      A: {meaning: limit at high temperature, typical: [0.001, 0.005]}
+      B: {meaning: temperature scale, range: [0, .inf], typical: [800, 1600]}
   two-phase-decay:
     field: pharmacology
     formula: Afast*exp(-kfast*t) + Aslow*exp(-kslow*t)
@@ -434,16 +443,26 @@ laws:
     values:
       Vm: {meaning: capacity of one layer, range: [0, .inf], typical: [2, 9]}
       c: {meaning: energy constant, range: [0, .inf], typical: [20, 100]}
+  lognormal:
+    field: general
+    formula: Height*exp(-(log(x/Mode)/sigma)**2/2)
+    aliases: [log-gaussian]
+    inputs:
+      x: {meaning: size, typical: [0.01, 300], log: true}
+    values:
+      Height: {meaning: at the peak, typical: [4, 9]}
+      Mode: {meaning: position of the peak, range: [0, .inf], typical: [2, 10]}
+      sigma: {meaning: width in the logarithm of x, range: [0, .inf], typical: [0.9, 1.8]}
   dubinin-radushkevich:
     field: adsorption
     formula: Qmax*exp(-(log(p0/p)/E)**2)
-    aliases: [lognormal]
+    aliases: [pore-filling]
     inputs:
-      p: {meaning: pressure, typical: [0.01, 300], log: true}
+      p: {meaning: "pressure, up to p0", typical: [0.0001, 1], log: true}
     values:
-      Qmax: {meaning: greatest value, typical: [4, 9]}
-      p0: {meaning: pressure at which it is reached, range: [0, .inf], typical: [2, 10]}
-      E: {meaning: "width, in the logarithm of pressure", range: [0, .inf], typical: [1.2, 2.5]}
+      Qmax: {meaning: capacity of the pores, typical: [4, 9]}
+      p0: {meaning: pressure of saturation, range: [0, .inf], typical: [1, 1]}
+      E: {meaning: characteristic energy over RT, range: [0, .inf], typical: [3, 6]}
   elovich:
     field: adsorption
     formula: log(1 + alpha*beta*t)/beta
