@@ -298,7 +298,8 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(X, str | PathLike):
             known = () if reset else self.model_.names.inputs
             dataset = read_dataset([Path(X)], Columns(views, known, y, sigma, conditions), layout)
-            self._columns = list(range(len(dataset.inputs)))
+            if reset:
+                self._columns = list(range(len(dataset.inputs)))
             validate_data(
                 self, pd.DataFrame(dataset.views[0].X, columns=dataset.inputs), reset=reset
             )
