@@ -206,10 +206,13 @@ class Contest:
             )
 
         fit, formula, sensitivity = parts(theirs)
-        return [
-            own[0] - fit + min(own[1] - formula, 0) + max(own[2] - sensitivity - _AWKWARD_NATS, 0)
-            for own in map(parts, models)
-        ]
+        fits, formulas, sensitivities = np.transpose([*map(parts, models)])
+        # Two names for the same curves are both charged the shorter spelling.
+        formulas = np.where(np.abs(fits[:, None] - fits) < _SAME_CURVES, formulas, np.inf).min(
+            axis=1
+        )
+        awkwardness = np.maximum(sensitivities - sensitivity - _AWKWARD_NATS, 0)
+        return (fits - fit + np.minimum(formulas - formula, 0) + awkwardness).tolist()
 
     def _loss(self, model: Model, views: Sequence[View] | None = None) -> float:
         loss = training_loss(
