@@ -29,7 +29,7 @@ THEOPH = read_dataset([EXAMPLES / "theoph.csv"])
 
 def law_of(views, **options):
     inputs = tuple(f"x{number}" for number in range(views[0].X.shape[1]))
-    return find_law(Dataset(tuple(views), inputs, "y"), Request(**options))
+    return find_law(Dataset(tuple(views), inputs, "y"), Request(no_library=True, **options))
 
 
 def simulate(law, x, values, noise=0.01):
@@ -124,7 +124,7 @@ def test_with_units_the_law_is_consistent_and_its_values_have_theirs(manyview):
     pd.DataFrame(rows, columns=["view", "time (h)", "level"]).to_csv("d.csv", index=False)
     shown = manyview("fit", "--no-library", "d.csv", "--unit", "level=mg/L").out
     assert "level = A*exp(-K1*`time (h)`)" in shown
-    assert re.search(r"^K1 = 1 .* 1/h ", shown, re.MULTILINE)
+    assert re.search(r"^K1 = 1\.0+ ± .* 1/h ", shown, re.MULTILINE)
     assert "A (mg/l)" in shown
     assert "Still without: time (h)" not in shown
 

@@ -11,8 +11,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from manyview.core.errors import UserError, counted, listed, unknown_name
 from manyview.core.files import check_format
 from manyview.data.units import without_unit
@@ -23,7 +21,6 @@ from manyview.model.tree import input_names
 FORMAT = 1
 
 _BUILT_IN = Path(__file__).with_name("laws.yaml")
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _KEYS = ("formula", "field", "aliases", "inputs", "values")
 _QUANTITY_KEYS = ("meaning", "range", "typical", "log")
 
@@ -119,8 +116,10 @@ def _built_in() -> list[NamedLaw]:
 
 
 def _read(path: Path) -> list[NamedLaw]:
+    import yaml  # here, since the 2018 study's env runs the regressor without it
+
     try:
-        content = yaml.load(path.read_bytes(), _LOADER)
+        content = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         check_format(content, "file of laws", FORMAT)
         return [
             _law(str(name), entry) for name, entry in _mapping(content.get("laws"), "laws").items()
