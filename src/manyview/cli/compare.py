@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from manyview.cli import options
-from manyview.cli.declared import request_from, with_options_for_formulas
+from manyview.cli.declared import read_data, request_from, with_options_for_formulas
 from manyview.cli.terminal import results, say
 
 
@@ -31,17 +31,13 @@ def compare(
 ) -> None:
     """Weigh laws against each other on DATA, or test what the views can share in one."""
     from manyview.cli import display, saving
-    from manyview.data.columns import Columns
-    from manyview.data.readers import read_dataset
-    from manyview.data.tables import Layout
     from manyview.fitting.comparison import compare_laws
     from manyview.fitting.comparison_report import FILES, Comparison
     from manyview.fitting.summary import what_was_read
     from manyview.model.model import Model
 
     request, models = request_from(chosen), [(str(path), Model.load(path)) for path in model or ()]
-    layout = Layout(request.header, request.delimiter, request.sheet, request.wide)
-    dataset = read_dataset(data, Columns(view, x or (), y, sigma, request.condition), layout)
+    dataset = read_data(request, data, view, x, y, sigma)
     if out:
         saving.check_folder(out, [*data, *(model or ())], FILES)
     say(what_was_read(dataset))

@@ -1,14 +1,18 @@
-"""Turns the declared options of a fit into a command's flags."""
+"""Turns the declared options of a fit into a command's flags, and back."""
 
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
-from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args, get_type_hints
 
 from typer import Option
 
 from manyview.core.options import Source, flag_of
 from manyview.fitting.request import Request
+
+if TYPE_CHECKING:
+    from manyview.core.views import Dataset
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -62,3 +66,19 @@ def _as_typed(hint: Any) -> Any:
         return list[str]
     first = (get_args(hint) or (hint,))[0]
     return first if first in (bool, int, float) else str
+
+
+def read_data(
+    request: Request,
+    paths: Sequence[Path],
+    view: str | None,
+    x: Sequence[str] | None,
+    y: str | None,
+    sigma: str | None,
+) -> "Dataset":
+    from manyview.data.columns import Columns
+    from manyview.data.readers import read_dataset
+    from manyview.data.tables import Layout
+
+    layout = Layout(request.header, request.delimiter, request.sheet, request.wide)
+    return read_dataset(paths, Columns(view, x or (), y, sigma, request.condition), layout)

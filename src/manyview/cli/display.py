@@ -28,16 +28,12 @@ _SECONDS_BETWEEN_LINES = 5
 @contextmanager
 def live_progress(dataset: Dataset) -> Iterator[Callable[[Progress], None]]:
     """A bar in a terminal, and a line now and then in a log."""
-    lines_written = 0
+    lines_written, names = 0, Names(dataset.without_conditions().inputs, dataset.output)
 
     def show(progress: Progress) -> None:
         nonlocal lines_written
         best = progress.best()
-        law = (
-            replace(best.model, names=Names(dataset.without_conditions().inputs, dataset.output))
-            if best
-            else ""
-        )
+        law = replace(best.model, names=names) if best else ""
         effort = f"{progress.seconds:.0f} s, {progress.candidates:,} candidates"
         status = f"{effort}, loss {progress.loss:.3g}: {law}"
         if messages.is_terminal:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from manyview.cli import options
-from manyview.cli.declared import request_from, with_declared_options
+from manyview.cli.declared import read_data, request_from, with_declared_options
 from manyview.cli.terminal import say
 from manyview.core.errors import UserError
 
@@ -24,9 +24,6 @@ def fit(
     """Find the law behind DATA, or fit a known one."""
     # Here, so that --help and mistakes in the options needn't wait for NumPy and Numba.
     from manyview.cli import display, saving
-    from manyview.data.columns import Columns
-    from manyview.data.readers import read_dataset
-    from manyview.data.tables import Layout
     from manyview.fitting.fit import find_law
     from manyview.fitting.summary import what_was_read
 
@@ -34,8 +31,7 @@ def fit(
     if request.seconds is not None and request.candidates is not None:
         raise UserError("Give --seconds or --candidates, not both.")
     request.check()
-    layout = Layout(request.header, request.delimiter, request.sheet, request.wide)
-    dataset = read_dataset(data, Columns(view, x or (), y, sigma, request.condition), layout)
+    dataset = read_data(request, data, view, x, y, sigma)
     if out:
         saving.check_folder(out, data)
     elif request.log_x or request.log_y:

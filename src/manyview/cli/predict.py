@@ -9,6 +9,7 @@ from manyview.cli import options
 from manyview.core.errors import UserError
 from manyview.core.files import csv_text
 from manyview.fitting import request
+from manyview.model.inference import check_level
 
 
 def predict(
@@ -56,7 +57,7 @@ def predict(
         )
     if append and wide:
         raise UserError("--append adds to rows of one view each, so it doesn't go with --wide.")
-    request.Request(level=level).check()
+    check_level(level)
     model_file = model_file / "model.json" if model_file.is_dir() else model_file
     model, layout = Model.load(model_file), Layout(header, delimiter, sheet, wide)
     tables, columns = read_for_model(model, data, Columns(view, x or (), y, sigma), layout, refit)

@@ -14,7 +14,7 @@ from typing import Any
 
 from manyview.core.errors import UserError
 
-_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,]*(\d[eE][-+]?\d+)?$)")
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,]+([eE][-+]?\d+)?$)")
 
 
 class NewerFormatError(UserError):
@@ -51,6 +51,11 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
         for row in rows
     )
     return text.getvalue()
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """With a byte-order mark, by which Excel knows UTF-8."""
+    write_text(path, csv_text(rows), "utf-8-sig")
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from manyview.core.files import csv_text, write_text
+from manyview.core.files import write_csv, write_text
 from manyview.fitting.blocks import Block, Grid, Summary
 from manyview.fitting.comparison import Compared, Contender
 from manyview.fitting.summary import what_was_read
@@ -141,11 +141,7 @@ class Comparison:
         folder, figure = Path(folder), self.plot()
         self.best.save(folder / "model.json")
         for name, frame in (("comparison", self.table.reset_index()), ("tests", self.tests)):
-            write_text(
-                folder / f"{name}.csv",
-                csv_text([frame.columns, *frame.itertuples(index=False)]),
-                "utf-8-sig",
-            )
+            write_csv(folder / f"{name}.csv", [frame.columns, *frame.itertuples(index=False)])
         for kind in ("png", "pdf"):
             style.save_figure(folder / f"comparison.{kind}", figure)
         pictures, sections = (

@@ -1,9 +1,8 @@
 """The files that hold a fit's results."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from manyview.core.files import csv_text, write_text
+from manyview.core.files import write_csv, write_text
 from manyview.core.views import Dataset
 from manyview.fitting.data_frames import (
     ALL_VIEWS,
@@ -28,10 +27,10 @@ def write_all(
     model.save(folder / "model.json")
     front = [{"law": str(one.model)} | findings.scores(one) for one in findings.front]
     goodness = goodness_frame(estimate).reset_index()
-    _write_table(folder / "front.csv", [front[0], *(row.values() for row in front)])
-    _write_table(folder / "parameters.csv", _parameter_rows(estimate))
-    _write_table(folder / "goodness.csv", [goodness.columns, *goodness.itertuples(index=False)])
-    _write_table(folder / "covariance.csv", _covariance_rows(estimate))
+    write_csv(folder / "front.csv", [front[0], *(row.values() for row in front)])
+    write_csv(folder / "parameters.csv", _parameter_rows(estimate))
+    write_csv(folder / "goodness.csv", [goodness.columns, *goodness.itertuples(index=False)])
+    write_csv(folder / "covariance.csv", _covariance_rows(estimate))
     law = f"% Needs \\usepackage{{amsmath}}.\n\\[ {model.to_latex()} \\]\n"
     write_text(folder / "law.tex", law)
     write_text(folder / "values.tex", values_table(estimate))
@@ -45,10 +44,6 @@ def write_all(
         style.save_pages(folder / "fit.pdf", figures)
     pictures = [path.read_bytes() for path in sorted(folder.glob("*.png"), reverse=True)]
     write_text(folder / "report.html", fit_page(findings, dataset, pictures, command))
-
-
-def _write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    write_text(path, csv_text(rows), "utf-8-sig")
 
 
 def _parameter_rows(estimate: Estimate) -> list[list[object]]:

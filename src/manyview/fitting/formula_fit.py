@@ -100,10 +100,10 @@ def settled(model: Model, views: Sequence[View], method: Method, quickly: bool =
     for _ in range(_FEW_REWEIGHTINGS if quickly else _REWEIGHTINGS):
         solver = Solver(model.tree, method.objective(model.tree, views, model))
         before, model = model, solver.model(_finished(solver, solver.table(model), method))
+        if method.noise.is_plain:
+            break
         moves = zip(curves(model, views), curves(before, views), solver.views, strict=True)
-        if method.noise.is_plain or all(
-            np.all(np.abs(new - old) <= _SETTLED * one.error_scale) for new, old, one in moves
-        ):
+        if all(np.all(np.abs(new - old) <= _SETTLED * one.error_scale) for new, old, one in moves):
             break
     return model
 

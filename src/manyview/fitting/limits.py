@@ -13,7 +13,7 @@ from manyview.kernel.plausible import is_plausible, new_domain
 from manyview.kernel.program import from_tree
 from manyview.model.dimensions import dimensions_of
 from manyview.model.model import Model
-from manyview.model.tree import Call, Node, Number, call, input_names, walk
+from manyview.model.tree import Call, Node, Number, call, input_names, size, walk
 
 
 class Limits:
@@ -34,7 +34,7 @@ class Limits:
         if self.has_one_view:  # where a constant is as good as a parameter
             sketch = sketch.sharing(sketch.parameters[self.max_params :])
         is_shorter = "square" in self.operators and (
-            "pow" not in self.operators or sum(1 for _ in walk(sketch.tree)) > self.max_size
+            "pow" not in self.operators or size(sketch.tree) > self.max_size
         )
         return replace(sketch, tree=_with_squares(sketch.tree)) if is_shorter else sketch
 

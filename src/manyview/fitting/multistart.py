@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyview.core.views import Floats, error_scales
+from manyview.core.views import Floats, error_scales, evenly
 from manyview.fitting.solver import Objective, Solver
 from manyview.fitting.starts import Starts
 from manyview.fitting.waves import find_waves
@@ -201,8 +201,8 @@ class Exploration:
     def _best_constants(self) -> Floats:
         """In a few views: first each alone, as if it shared nothing, and then all together."""
         n_views, n_params = len(self.everyone), self.solver.n_params
-        picks = np.unique(np.linspace(0, n_views - 1, _SCOUTS).round().astype(int))
-        objective = self.objective.of_views(picks.tolist())
+        picks = evenly(n_views, _SCOUTS)
+        objective = self.objective.of_views(picks)
         scouts = Exploration(self.tree, objective, self.given, self.pole_penalty, self.random)
         alone = scouts._each_alone()
         if n_views == 1:

@@ -9,6 +9,7 @@ from typing import Any
 
 from manyview.core.errors import UserError
 from manyview.core.options import ALWAYS, FORMULAS, OUR_FITS, SEARCHES, Source, flag_of, option
+from manyview.model.inference import check_level
 from manyview.model.operators import OPERATORS, PAPER_OPERATORS, operator_names
 from manyview.native.options import SearchOptions
 
@@ -102,8 +103,7 @@ class Request(SearchOptions):
         """Refuses what would otherwise be dropped quietly."""
         if self.threads is not None and self.threads < 1 and self.threads != -1:
             raise UserError(f"threads must be 1 or more, or -1 for all cores, not {self.threads}.")
-        if not 0 < self.level < 1:
-            raise UserError(f"The level must lie between 0 and 1, like 0.95, not at {self.level}.")
+        check_level(self.level)
         if not 0 <= self.random_state < 2**32:
             raise UserError(f"The seed must be from 0 to {2**32 - 1}, not {self.random_state}.")
         if self.top < 0:

@@ -7,14 +7,10 @@ from scipy.special import ndtri, stdtrit
 from manyview.core.errors import UserError, unknown_name
 from manyview.core.views import Floats, View
 from manyview.model.derivatives import linearise
+from manyview.model.inference import check_level
 from manyview.model.model import Model
 
 KINDS = ("confidence", "prediction")
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise UserError(f"The level must lie between 0 and 1, like 0.95, and not at {level}.")
 
 
 def quantile(level: float, freedom: ArrayLike) -> Floats:

@@ -64,5 +64,10 @@ class Inference:
             ) from error
 
 
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise UserError(f"The level must lie between 0 and 1, like 0.95, not at {level}.")
+
+
 def _number(stored: Any, if_null: float) -> float:
     return if_null if stored is None else float(stored)
