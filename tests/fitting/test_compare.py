@@ -78,3 +78,10 @@ def test_mistakes(options, message):
 def test_a_law_with_a_value_for_each_row_gets_no_support():
     result = compare(X[1:20:5], Y[1:20:5], formula=["a*x", "a + b*x + c*x**2 + d*x**3"])
     assert result.table.bic_weight["a*x"] == 1 and "no test" in result.summary()
+
+
+def test_a_shared_value_keeps_its_part_in_a_symmetric_law():
+    law, doses = "c + (d - c)/(1 + (x/m)**h)", np.array([0, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100])
+    truths = [{"c": floor, "d": 90, "m": 1, "h": 1.5} for floor in (5, 20)]
+    p = compare(*simulated(law, doses, truths, 1), formula=law).tests.set_index("simpler").p
+    assert p["c"] < 1e-4 < 0.05 < p["d"]

@@ -80,7 +80,7 @@ def test_a_y_whose_square_overflows_is_refused():
         fit("a*X", [[1], [2]], [1e200, 2e200])
 
 
-@pytest.mark.parametrize("shared", [[], ["h"], ["Top", "Bottom"]])
+@pytest.mark.parametrize("shared", [[], ["h"], ["Top"], ["Bottom"], ["Top", "Bottom"]])
 @pytest.mark.parametrize("slope", [1.3, -1.3])
 def test_top_stays_above_bottom(shared, slope):
     truths = [

@@ -72,6 +72,8 @@ def align(
     phases = find_phases(solver)
     _follow_the_typical_view(solver, values)
     moves = list(dict.fromkeys(_moves(solver, phases)))
+    if ends and np.isnan(start).all() and min(ends) < solver.n_params <= max(ends):
+        _share_the_named_end(solver, values, moves, ends)
     for _ in range(_PASSES):
         before = values.copy()
         moves = [move for move in moves if _settle(solver, values, move, start, ends)]
@@ -84,6 +86,24 @@ def align(
         )
         is_allowed = (low <= wrapped) & (wrapped <= high)
         values[is_allowed, phase.column] = wrapped[is_allowed]
+
+
+def _share_the_named_end(
+    solver: Solver, values: Floats, moves: list[_Move], ends: tuple[int, int]
+) -> None:
+    """A shared Bottom mustn't stand in for the top, even if the views' tops agree better."""
+    if np.mean(values[:, ends[0]] < values[:, ends[1]]) <= 0.5:
+        return
+    allowed = solver.each(values, steps=0).sum() + _BOUNDED_LOSS * solver.flat_losses().sum()
+    for move in (_Move(), *(one for one in moves if one.negated)):
+        other = move.applied(values)
+        other[:, ends] = values[:, ends[::-1]]
+        other[:, max(ends)] = np.median(other[:, max(ends)])
+        solver.each(other)
+        is_close = solver.together(other).sum() <= allowed
+        if is_close and np.all(other[:, ends[0]] >= other[:, ends[1]]):
+            values[:] = other
+            return
 
 
 def _follow_the_typical_view(solver: Solver, values: Floats) -> None:

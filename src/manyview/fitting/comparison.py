@@ -29,6 +29,7 @@ from manyview.native.sampling import in_own_order
 _FOLDS = 10
 _ALL_SETS_UP_TO = 4  # parameters; beyond, they are shared singly, in pairs and all together
 _PROBE_ROWS, _PROBE_VIEWS = 60, 6
+_NEAR_ANOTHER = 0.25  # of the way between two values
 _SAME_CURVES = 1e-6  # as a share of their size
 
 
@@ -166,9 +167,11 @@ class _Judge:
         self.views, self.method, self.names, self.level = views, method, names, level
         self.n_rows, self.noise = sum(map(len, views)), method.noise
 
-    def fitted(self, candidate: Candidate) -> Contender:
+    def fitted(self, candidate: Candidate, keeps_parts: bool = False) -> Contender:
         try:
             sketch = fit_sketch(candidate.sketch, self.views, self.method)
+            if keeps_parts and _has_changed_parts(candidate.sketch, sketch):
+                sketch = settle_sketch(candidate.sketch, self.views, self.method)
         except UserError as error:
             raise UserError(f"{candidate.label}: {error}") from error
         model = sketch.model(self.views, replace(self.names, law=candidate.name))
@@ -208,7 +211,8 @@ class _Judge:
         free = self.fitted(replace(candidate, label="nothing"))
         shared = [
             self.fitted(
-                replace(candidate, label=", ".join(names), sketch=free.sketch.sharing(names))
+                replace(candidate, label=", ".join(names), sketch=free.sketch.sharing(names)),
+                keeps_parts=True,
             )
             for names in _sets(free.sketch.parameters, asked)
         ]
@@ -264,6 +268,16 @@ class _Judge:
         if self.noise.robust:
             return 1.4826 * float(np.median(np.abs(residuals)))  # as for Gaussian noise
         return float(np.sqrt(np.mean(np.square(residuals))))
+
+
+def _has_changed_parts(before: Sketch, after: Sketch) -> bool:
+    """Whether a shared value has taken another's place, on the other branch of a symmetric law."""
+    usual = {name: np.median(values) for name, values in before.values.items()}
+    return any(
+        abs(after.values[name][0] - other) < _NEAR_ANOTHER * abs(usual[name] - other)
+        for name in after.constants
+        for other in usual.values()
+    )
 
 
 def _has_idle_value(estimate: Estimate) -> bool:
