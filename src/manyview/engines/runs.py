@@ -18,6 +18,8 @@ _UNRECORDED: dict[str, Any] = {
     "flags": [],
     "notes": [],
     "settings": {},
+    "history": [],
+    "start_up_seconds": None,
 }
 
 
@@ -26,6 +28,12 @@ class Proposal:
     model: Model
     engine_loss: float | None
     criteria: Mapping[str, float | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Milestone:
+    cpu_seconds: float
+    model: Model  # the engine's best from then on
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,8 @@ class Run:
     versions: Mapping[str, str] = field(default_factory=dict)
     cpu: str = ""
     revision: int = FIRST_REVISION  # of its engine
+    history: Sequence[Milestone] = ()
+    start_up_seconds: float | None = None  # CPU time to import and compile, before the clock starts
 
 
 def write_run(path: Path, run: Run) -> None:
@@ -60,16 +70,23 @@ def write_run(path: Path, run: Run) -> None:
         }
         for one in run.front
     ]
+    content["history"] = [
+        {"cpu_seconds": one.cpu_seconds, "model": one.model.to_dict()} for one in run.history
+    ]
     write_json(path, content)
 
 
-def read_run(path: Path, with_front: bool = True) -> Run:
+def read_run(path: Path, with_front: bool = True, with_history: bool = True) -> Run:
     def build(content: Any) -> Run:
         stored = {one.name: content[one.name] for one in fields(Run)}
         stored["model"] = stored["model"] and Model.from_dict(stored["model"])
         stored["front"] = [
             Proposal(Model.from_dict(one["model"]), one.get("engine_loss"), one.get("criteria", {}))
             for one in (stored["front"] if with_front else [])
+        ]
+        stored["history"] = [
+            Milestone(float(one["cpu_seconds"]), Model.from_dict(one["model"]))
+            for one in (stored["history"] if with_history else [])
         ]
         return Run(**stored)
 

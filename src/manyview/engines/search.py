@@ -18,7 +18,7 @@ from manyview.engines.delegation import (
     delegate,
 )
 from manyview.engines.records import Status
-from manyview.engines.runs import Run
+from manyview.engines.runs import Milestone, Run
 from manyview.engines.supervisor import Exit
 from manyview.model.contract import Settings, negotiate
 
@@ -45,6 +45,7 @@ def run_search(
     flags = audit.flags(proposals[0], views, settings, support) if proposals else []
     finished = report.get("finished", False)
     restarts = [f"was restarted after a crash ({why[:LONGEST_CAUSE]})" for _, why in crashes]
+    lost = sum(crash.cpu_seconds for crash, _ in crashes)
     run = Run(
         status=status,
         cause=cause[:LONGEST_CAUSE],
@@ -53,8 +54,7 @@ def run_search(
         front=proposals[1:],
         seconds=(report["seconds"] if finished else ended.seconds)
         + sum(crash.seconds for crash, _ in crashes),
-        cpu_seconds=(report["cpu_seconds"] if finished else ended.cpu_seconds)
-        + sum(crash.cpu_seconds for crash, _ in crashes),
+        cpu_seconds=(report["cpu_seconds"] if finished else ended.cpu_seconds) + lost,
         peak_memory_mb=ended.peak_memory_mb,
         candidates=report.get("evaluated"),
         criteria=proposals[0].criteria if proposals else {},
@@ -64,6 +64,12 @@ def run_search(
         versions=report.get("versions", {}),
         cpu=cpu_name(),
         revision=adapters.revision(adapter),
+        history=[
+            Milestone(lost + one["cpu_seconds"], proposal.model)
+            for one in report.get("history", [])
+            for proposal in audit.admit([one], views)[0]
+        ],
+        start_up_seconds=report.get("start_up_seconds"),
     )
     output = [*(crash.output for crash, _ in crashes), ended.output]
     return run, "".join([*output, *(f"Dropped a candidate: {why}\n" for why in rejections)])

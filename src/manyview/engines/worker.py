@@ -17,6 +17,7 @@ from manyview.core.errors import UserError
 from manyview.core.files import finite_or_none
 from manyview.core.views import View
 from manyview.engines import adapters
+from manyview.engines.history import History
 from manyview.engines.reporting import Report, serve
 from manyview.model.contract import Adapter, Outcome, Settings, Task
 from manyview.model.text import to_text
@@ -66,8 +67,13 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
         warm_up(Task(views, settings, lambda outcome: None), options)
     settings, late = _after_start_up(settings, time.time() - task["started"], task["grace"])
     started, cpu_started = time.monotonic(), time.process_time()
+    history, bookkeeping = History(), 0.0
+    report.update(start_up_seconds=cpu_started)
 
     def keep(outcome: Outcome) -> None:
+        nonlocal bookkeeping  # an engine isn't charged for telling how it is doing
+        called = time.process_time()
+        cpu_seconds = called - cpu_started - bookkeeping
         candidates = [
             {
                 "expression": to_text(one.tree),
@@ -78,14 +84,18 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
             }
             for one in outcome.candidates
         ]
+        if candidates:
+            history.note(candidates[0], cpu_seconds)
         report.update(
             candidates=candidates,
+            history=history.milestones,
             evaluated=None if outcome.evaluated is None else int(outcome.evaluated),
             timed_out=bool(outcome.timed_out),
             notes=[*late, *map(str, outcome.notes)],
             seconds=time.monotonic() - started,
-            cpu_seconds=time.process_time() - cpu_started,
+            cpu_seconds=cpu_seconds,
         )
+        bookkeeping += time.process_time() - called
 
     with np.errstate(all="ignore"):
         keep(adapter.search(Task(views, settings, keep), options))

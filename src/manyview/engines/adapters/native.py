@@ -1,8 +1,14 @@
 """Our own engine."""
 
+import math
+from typing import TYPE_CHECKING
+
 from manyview.model.contract import AGGREGATIONS, Candidate, Outcome, Support, Task
 from manyview.model.operators import OPERATORS
 from manyview.native.options import Options
+
+if TYPE_CHECKING:
+    from manyview.model.selection import Found
 
 __all__ = ["REVISION", "SUPPORT", "Options", "search", "start"]
 
@@ -30,19 +36,24 @@ def start() -> None:
 def search(task: Task, options: Options) -> Outcome:
     from manyview.native import search as native
 
-    result = native.search(task.views, task.settings, options)
+    lowest = math.inf
+
+    def report(progress: native.Progress) -> None:
+        nonlocal lowest
+        if progress.loss < lowest and (best := progress.best()):
+            lowest = progress.loss
+            task.report(Outcome([_candidate(best)], progress.candidates, timed_out=True))
+
+    result = native.search(task.views, task.settings, options, on_progress=report)
     found = [result.chosen, *result.front, *result.top] if result.chosen else []
-    candidates = [
-        Candidate(
-            one.model.tree,
-            one.model.constants,
-            {
-                name: [values[name] for values in one.model.parameters.values()]
-                for name in one.model.parameter_names
-            },
-            one.loss,
-            one.criteria,
-        )
-        for one in {one.model.expression: one for one in found}.values()
-    ]
+    candidates = [_candidate(one) for one in {one.model.expression: one for one in found}.values()]
     return Outcome(candidates, result.candidates, timed_out=result.ended_by == "time")
+
+
+def _candidate(found: "Found") -> Candidate:
+    model = found.model
+    parameters = {
+        name: [values[name] for values in model.parameters.values()]
+        for name in model.parameter_names
+    }
+    return Candidate(model.tree, model.constants, parameters, found.loss, found.criteria)

@@ -64,16 +64,20 @@ def search(task: Task, options: Options) -> Outcome:
     )
     fitters = [_ViewFitter(view, primitives, options) for view in task.views]
     aggregate = AGGREGATE[str(task.settings.aggregation)]
-    evaluated = 0
+    evaluated, lowest = 0, _WORST_FITNESS
 
     def fit(random: Any, tree: Any) -> tuple[float, Sequence[Sequence[float]]]:
         losses, coefficients = zip(*(fitter.fit(random, tree) for fitter in fitters), strict=True)
         return float(aggregate(np.array(losses))), coefficients
 
     def fitness(random: Any, individual: Any) -> list[float]:
-        nonlocal evaluated
+        nonlocal evaluated, lowest
         evaluated += 1
-        loss, _ = fit(random, individual.Genotype)
+        loss, coefficients = fit(random, individual.Genotype)
+        if loss < lowest:
+            lowest = loss
+            best = _candidate(individual.Genotype, fitters[0].inputs, loss, coefficients)
+            task.report(Outcome([best], evaluated, timed_out=True))
         return [loss if loss < _WORST_FITNESS else _WORST_FITNESS]
 
     random = op.RandomGenerator(task.settings.seed)
@@ -82,14 +86,17 @@ def search(task: Task, options: Options) -> Outcome:
     population = _evolve(task, options, fitters[0], evaluator, random)
     timed_out = time.monotonic() - started >= math.ceil(task.settings.time_limit)
 
-    candidates = []
-    for tree in _front(population):
-        loss, coefficients = fit(random, tree)
-        by_leaf = {
-            f"c{leaf}": values for leaf, values in enumerate(zip(*coefficients, strict=True))
-        }
-        candidates.append(Candidate(_translate(tree, fitters[0].inputs), {}, by_leaf, loss))
+    candidates = [
+        _candidate(tree, fitters[0].inputs, *fit(random, tree)) for tree in _front(population)
+    ]
     return Outcome(best_first(candidates), evaluated, timed_out)
+
+
+def _candidate(
+    tree: Any, inputs: dict[int, str], loss: float, coefficients: Sequence[Sequence[float]]
+) -> Candidate:
+    by_leaf = {f"c{leaf}": values for leaf, values in enumerate(zip(*coefficients, strict=True))}
+    return Candidate(_translate(tree, inputs), {}, by_leaf, loss)
 
 
 class _ViewFitter:

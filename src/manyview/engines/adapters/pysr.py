@@ -38,7 +38,7 @@ _SMALLEST_MAXSIZE = 7
 _SMALLEST_POPULATION = 16
 _WARM_UP_ROWS = 8  # of each view
 _FEWEST_ROUNDS = 4  # that the populations should have time for
-_SECONDS_BETWEEN_REPORTS = 2
+_GROWTH_BETWEEN_REPORTS = 1.05  # of the time spent
 # Julia compiles packages for this processor alone, unless it is given others.
 _CPU_TARGETS = {"x86_64": "generic;haswell,-rdrnd,clone_all;x86-64-v4,-rdrnd,base(1)"}
 
@@ -126,14 +126,15 @@ def _evolve(task: Task, options: Options, deadline: float) -> Outcome:
     import numpy as np
     import pysr
 
-    views, cycles, reported = task.views, 1, 0.0  # the last cycle isn't announced
+    views, cycles = task.views, 1  # the last cycle isn't announced
+    started, reported = time.time(), 0.0
 
     def after_cycle(front: Callable[[], Sequence[Row]]) -> None:
         nonlocal cycles, reported
         cycles += 1
-        if time.time() > reported + _SECONDS_BETWEEN_REPORTS:
+        if time.time() - started > reported * _GROWTH_BETWEEN_REPORTS:
             task.report(replace(_outcome(task, options, front()), timed_out=True))
-            reported = time.time()
+            reported = time.time() - started
 
     regressor = _regressor(task.settings, options, after_cycle)
     pysr.jl.seval(f"manyview_deadline[] = {min(deadline, sys.float_info.max)!r}")

@@ -41,7 +41,10 @@ def score_study(grid: Grid) -> Scored:
         path = Path(grid.run_file(*key))
         if not path.exists():
             continue
-        run, split = read_run(path, with_front=False), split_of(key.dataset, key.seed)
+        run, split = (
+            read_run(path, with_front=False, with_history=False),
+            split_of(key.dataset, key.seed),
+        )
         try:
             rows.append(key._asdict() | score_run(run, split))
         except UserError as error:
