@@ -63,8 +63,8 @@ regression:
       estimator: manyview.regression.MRGP
       label: MRGP
       from_paper: true
-      expected_seconds: 10
-      settings: {max_depth: 6}
+      expected_seconds: 30
+      settings: {max_depth: 6, deep_crossover: true, alpha: 0.0001}
       grid:
         - {population_size: [100], generations: [1000], crossover_rate: [0.2, 0.5, 0.8]}
         - {population_size: [1000], generations: [100], crossover_rate: [0.2, 0.5, 0.8]}

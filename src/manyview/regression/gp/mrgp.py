@@ -31,7 +31,9 @@ class MRGP(GeneticRegressor):
     """Our implementation of multiple regression GP (Arnaldo, Krawiec and O'Reilly, 2014).
 
     The model is a weighted sum of all parts of a formula, fitted by a Lasso of strength `alpha`.
-    `max_depth` limits a formula's depth. The other arguments are those of `AFP`.
+    `max_depth` limits a formula's depth. With `deep_crossover`, as in the authors' program, it
+    doesn't bind crossover, and only the size of a full tree of that depth does. The other
+    arguments are those of `AFP`.
 
     After `fit`, `expression_` is the model, with protected `div`, `log` and `sqrt`. Predictions
     are clipped to `range_`, that of the training targets.
@@ -45,6 +47,7 @@ class MRGP(GeneticRegressor):
         crossover_rate: float = 0.2,
         max_depth: int = 6,
         alpha: float = 1e-3,
+        deep_crossover: bool = False,
         random_state: Seed = None,
     ) -> None:
         self.population_size = population_size
@@ -52,6 +55,7 @@ class MRGP(GeneticRegressor):
         self.crossover_rate = crossover_rate
         self.max_depth = max_depth
         self.alpha = alpha
+        self.deep_crossover = deep_crossover
         self.random_state = random_state
 
     def _evolve(self, X: Array, y: Array, random: np.random.Generator) -> None:
@@ -99,7 +103,8 @@ class MRGP(GeneticRegressor):
             tried = graft(parents, random.integers(parents.length), grown, tops)
             pairs = crossed[waiting]
             tried.put(pairs, cross(parents.take(pairs), mates.take(waiting[pairs]), random))
-            fits = shapes(tried).depth <= self.max_depth
+            fits = shapes(tried).depth <= np.maximum(self.max_depth, shapes(parents).depth)
+            fits |= pairs & self.deep_crossover
             children.put(waiting[fits], tried.take(fits))
             waiting = waiting[~fits]
         return children
