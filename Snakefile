@@ -5,6 +5,7 @@ min_version("9.27")
 
 configfile: Path(workflow.basedir) / "config.yaml"
 configfile: Path(workflow.basedir) / "regression.yaml"
+configfile: Path(workflow.basedir) / "race.yaml"
 
 
 include: "workflow/rules/common.smk"
@@ -15,6 +16,7 @@ include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/redraw.smk"
 include: "workflow/rules/regression.smk"
+include: "workflow/rules/race.smk"
 
 
 report: "workflow/report/workflow.rst"
@@ -42,6 +44,8 @@ onsuccess:
     if not PARTIAL:
         discard_spares(GRID)
         discard_spares(TRIALS)
+        for event in RACE.events.values():
+            discard_spares(event.grid)
     if not close_studies():
         sys.exit(1)
 

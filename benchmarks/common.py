@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 from manyview.core.bundle import ROOT
 from manyview.core.views import View
@@ -15,6 +16,7 @@ from manyview.native.search import Progress, Result, search
 
 SOURCES = read_manifest(ROOT / RAW_DATA / "multiview_sources.csv")
 DATASETS = list(SOURCES)
+LAW_TABLES = Path(__file__).with_name("laws")
 
 
 @cache

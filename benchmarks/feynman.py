@@ -9,9 +9,11 @@ from statistics import median
 
 import numpy as np
 from command import fit
-from known_laws import ranges, read_table, simulate, true_model
+from common import LAW_TABLES
 
 from manyview.model.tree import input_names
+from manyview.studies.race.known_laws import ranges, simulate, true_model
+from manyview.studies.race.law_table import read_laws
 
 ROWS, TOLERANCE = 300, 1e-8
 OPERATORS = "+,-,*,/,pow,exp,log,sqrt,square,sin,cos,tanh,arcsin,arccos"
@@ -22,7 +24,7 @@ parser.add_argument("--table", default="feynman", help="or practice_inputs, whic
 arguments = parser.parse_args()
 
 verdicts, times = [], []
-for number, row in enumerate(read_table(arguments.table)):
+for number, row in enumerate(read_laws(LAW_TABLES / f"{arguments.table}.csv").values()):
     random, inputs = np.random.default_rng(number), ranges(row["inputs"])
     law = true_model(row, 1, random)
     options = [

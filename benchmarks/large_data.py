@@ -14,9 +14,10 @@ from statistics import median
 
 import numpy as np
 from command import write_views
-from known_laws import error_after_refit, ranges, read_table, simulate, true_model
 
 from manyview.model.model import Model
+from manyview.studies.race.known_laws import error_after_refit, ranges, simulate, true_model
+from manyview.studies.race.law_table import read_laws
 
 VIEWS, NOISE, STRETCH, TOLERANCE, ROUNDS = 10, 0.01, 1.2, 1e-5, 3
 LAWS = ("michaelis-menten with leak", "lorentzian peak", "critical damping")
@@ -35,7 +36,7 @@ def run(*arguments: str) -> tuple[Model, float, float, float]:
 
 
 with tempfile.TemporaryDirectory() as folder:
-    for row in (one for one in read_table("textbook") if one["name"] in LAWS):
+    for row in (one for one in read_laws().values() if one["name"] in LAWS):
         random, inputs = np.random.default_rng(0), ranges(row["inputs"])
         law = true_model(row, VIEWS, random)
         wider = simulate(law, inputs, 100, random, stretch=STRETCH)

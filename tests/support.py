@@ -134,7 +134,7 @@ def copy_of_clone(root):
     """What the workflow needs, for a test that edits it."""
     for part in ("src", "workflow", "envs", "profiles", "data/raw/examples"):
         shutil.copytree(REPO / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
-    for file in ("Snakefile", "config.yaml", "regression.yaml", *REPO.glob("data/raw/*.csv")):
+    for file in ("Snakefile", *REPO.glob("*.yaml"), *REPO.glob("data/raw/*.csv")):
         shutil.copy(REPO / file, root / (REPO / file).relative_to(REPO))
     return root
 

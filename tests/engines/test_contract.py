@@ -106,6 +106,25 @@ def test_the_engine_stops_itself_and_keeps_its_best(search):
     assert (run.status, run.cause) == ("timeout", "")
 
 
+def test_an_engine_that_reports_progress_leaves_a_history(search, adapter):
+    run = search(exponential_views(), LITTLE)
+    times = [one.cpu_seconds for one in run.history]
+    assert times == sorted(times) and 0 < times[0] <= times[-1] <= run.cpu_seconds
+    assert (times[0] < run.cpu_seconds) == adapters.load(adapter).SUPPORT.progress
+    assert run.start_up_seconds > 0
+
+
+def test_operon_can_obey_the_caps(env_of):
+    options = ENOUGH["operon"] | {"obey_caps": True}
+    settings = Settings(max_size=9, max_params=2, operators=["add", "mul", "exp"], options=options)
+    views = exponential_views()
+    run, output = run_search("operon", views, settings, env=env_of("operon"))
+    assert run.flags == [] and run.engine_loss < 1e-8, output
+    for one in run.front:
+        assert one.model.size <= 9 and one.model.n_params <= 2
+        assert audit.reproduces_loss(one, views, "worst", reduced=False)
+
+
 def test_operon_doesnt_trust_a_fit_with_more_coefficients_than_rows(env_of):
     views = [view.take(np.array([0, 5, 9])) for view in exponential_views()]
     run, _ = run_search("operon", views, Settings(max_size=30), env=env_of("operon"))

@@ -5,7 +5,7 @@ import os
 import re
 import runpy
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -24,16 +24,19 @@ from manyview.core.files import read_json
 from manyview.studies.common.captions import REGRESSION_CAPTIONS, figure_caption
 from manyview.studies.common.checksums import package_files, source_digests
 from manyview.studies.common.datasets import locate
-from manyview.studies.common.grid import PUBLISHED
+from manyview.studies.common.grid import PUBLISHED, RunKey
 from manyview.studies.common.jobs import export_job_variables, shell_prefix, stop_on_hangup
 from manyview.studies.common.journal import discard_spares
 from manyview.studies.loading import plan_studies
 from manyview.studies.common.progress import closing_words, finished_stamp, gave_nothing, survey
 from manyview.studies.common.scheduling import drop_default_rate_limit, settle_forgotten_slurm_jobs
+from manyview.studies.race.events import VIEWS
+from manyview.studies.race.plan import Race
 from manyview.studies.upgrade import adopt_released_results, is_released_engine, is_released_method
 
 try:
     STUDY, REGRESSION = plan_studies(config, ROOT)
+    RACE = Race(STUDY)
 except UserError as error:
     sys.exit(f"Error: {error}")
 
@@ -66,6 +69,8 @@ def close_studies():
             states = list(survey(plan.grid))
             print(*closing_words(plan.grid, states, plan.revisions), sep="\n", file=sys.stderr)
             fruitful &= not (rule_name in asked and gave_nothing(states))
+    if "race" in asked:
+        print(*RACE.closing_words(), sep="\n", file=sys.stderr)
     return fruitful
 
 
@@ -171,9 +176,49 @@ def engine_check(grid, codes, is_released):
     return check_of
 
 
-def as_list(names):
-    """As it is written after --config."""
-    return f"[{', '.join(names)}]"
+def going_on_with(setting, others):
+    """Advice for when an engine can't start."""
+    keeping = setting.replace("...", ", ".join(others))
+    return f"To go on without it, add: --config '{keeping}'" if others else "There is no other."
+
+
+def race_event(wildcards):
+    return RACE.events[wildcards.event]
+
+
+def race_key(wildcards):
+    return RunKey(wildcards.engine, wildcards.dataset, wildcards.config, int(wildcards.seed))
+
+
+def race_settings(wildcards):
+    return race_event(wildcards).settings(race_key(wildcards))
+
+
+def race_files(wildcards):
+    """Every run with its rows, or of an unfinished race only the rows."""
+    runs = [(event, key) for event in RACE.with_study() for key in event.grid.runs()]
+    splits = {event.split_file(key) for event, key in runs}
+    return sorted(splits) + [event.grid.run_file(*key) for event, key in runs if not PARTIAL]
+
+
+def race_check(wildcards):
+    is_due = not os.path.exists(race_event(wildcards).grid.run_file(*race_key(wildcards)))
+    return RACE.check_file(wildcards.engine) if is_due else []
+
+
+def race_presentation(wildcards):
+    return json.dumps(RACE.presentation(), sort_keys=True)
+
+
+def stored_race(wildcards):
+    return [stored(file)(wildcards) for file in ("race_metrics.csv", "race_curves.csv")]
+
+
+def race_outputs(tables, figures):
+    return [
+        *(file for table in RACE_TABLES for file in table_files(f"race_{table}", tables)),
+        *figure_files("race_anytime", figures),
+    ]
 
 
 def multiview_outputs(wildcards):

@@ -21,12 +21,15 @@ rule check_method:
     params:
         code=lambda wildcards: METHOD_CODE[wildcards.engine],
         recipe=untracked(lambda wildcards: json.dumps(REGRESSION.recipe(wildcards.engine))),
-        others=untracked(
-            lambda wildcards: as_list(one for one in TRIALS.engines if one != wildcards.engine)
+        advice=untracked(
+            lambda wildcards: going_on_with(
+                "regression={methods: [...]}",
+                [one for one in TRIALS.engines if one != wildcards.engine],
+            )
         ),
     shell:
         "exec python -Ps {input.script:q} {params.recipe:q} {params.code:q} "
-        "{params.others:q} {output:q} >{log:q} 2>&1"
+        "{params.advice:q} {output:q} >{log:q} 2>&1"
 
 
 rule trial:

@@ -13,11 +13,15 @@ rule check_engine:
     conda:
         engine_env
     params:
-        others=untracked(lambda wildcards: as_list(STUDY.engines_without(wildcards.engine))),
+        advice=untracked(
+            lambda wildcards: going_on_with(
+                "engines=[...]", STUDY.engines_without(wildcards.engine)
+            )
+        ),
         code=engine_code,
         adapter=untracked(lambda wildcards: STUDY.adapter(wildcards.engine)),
     shell:
-        "exec python -Ps {input.script:q} {params.adapter:q} {params.code:q} {params.others:q} "
+        "exec python -Ps {input.script:q} {params.adapter:q} {params.code:q} {params.advice:q} "
         "{output:q} >{log:q} 2>&1"
 
 

@@ -13,7 +13,7 @@ properties:
     items: *name
   engines: *selection
   configs: *selection
-  seeds:
+  seeds: &seeds
     type: array
     minItems: 1
     uniqueItems: true
@@ -81,6 +81,24 @@ properties:
         view_labels: {type: object, additionalProperties: {type: string}}
         shown_views: {type: integer, minimum: 1}
         figure: {type: integer, minimum: 3}
+
+  race:
+    type: object
+    additionalProperties: false
+    properties:
+      peers: *selection
+      ours:
+        type: object
+        additionalProperties: false
+        properties: {anytime: *name, views: *name, laws: *name}
+      seconds: *time_limit
+      configs: *selection
+      budgets: {type: array, uniqueItems: true, items: *time_limit}
+      with_study: {type: boolean}
+      laws: {<<: *selection, type: [array, "null"]}
+      law_config: *name
+      law_seeds: *seeds
+      noise: {type: number, minimum: 0, maximum: 1}
 
   regression:
     type: object

@@ -7,9 +7,8 @@ from manyview.core.errors import UserError
 from manyview.engines.delegation import write_check
 from manyview.engines.search import check_engine
 
-adapter, code, others, output = sys.argv[1:]
+adapter, code, advice, output = sys.argv[1:]
 try:
     write_check(Path(output), check_engine(adapter), code)
 except UserError as error:
-    advice = f"\nTo go on without it, add: --config 'engines={others}'"
-    raise UserError(f"{error}{advice if others != '[]' else ''}") from error
+    raise UserError(f"{error}\n{advice}") from error

@@ -8,9 +8,8 @@ from manyview.core.errors import UserError
 from manyview.engines.delegation import write_check
 from manyview.studies.regression.trials import check_method
 
-recipe, code, others, output = sys.argv[1:]
+recipe, code, advice, output = sys.argv[1:]
 try:
     write_check(Path(output), check_method(json.loads(recipe)), code)
 except UserError as error:
-    advice = f"\nTo go on without it, add: --config 'regression={{methods: {others}}}'"
-    raise UserError(f"{error}{advice if others != '[]' else ''}") from error
+    raise UserError(f"{error}\n{advice}") from error

@@ -18,7 +18,10 @@ from manyview.engines.platforms import require_posix
 if TYPE_CHECKING:
     from manyview.studies.common.progress import State
     from manyview.studies.multiview.plan import Study
+    from manyview.studies.race.plan import Heat
     from manyview.studies.regression.plan import RegressionStudy
+
+    Plan = Study | RegressionStudy | Heat
 
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -48,11 +51,12 @@ def run(
     arguments = list(context.args)
     if rerun_failed or rerun_older:
         _move_to_the_workflows_python()
-        study = _load(preset, configfile, arguments)
-        states = _survey(study)
-        again = failures(states) * rerun_failed + older(states, study.revisions) * rerun_older
-        files = sorted({study.grid.run_file(*state.key) for state in again})
-        arguments += ["--forcerun", *files] if files else []
+        files: set[str] = set()
+        for study in _load(preset, configfile, arguments):
+            states = _survey(study)
+            again = failures(states) * rerun_failed + older(states, study.revisions) * rerun_older
+            files |= {study.grid.run_file(*state.key) for state in again}
+        arguments += ["--forcerun", *sorted(files)] if files else []
     for index, argument in enumerate(arguments[:-1]):
         bundled = ROOT / "profiles" / Path(arguments[index + 1]).name
         if argument == "--profile" and bundled.is_dir() and not Path(arguments[index + 1]).exists():
@@ -76,18 +80,22 @@ def status(
 ) -> None:
     """Show how far the study in this folder has come.
 
-    The target `regression` and --config work as in Snakemake.
+    The targets `regression` and `race`, and --config, work as in Snakemake.
     """
     require_posix("The workflow")
-    from manyview.studies.common.progress import failures, trouble_lines
-
-    unexpected = [word for word in context.args if word != "regression"][:1]
+    unexpected = [word for word in context.args if word not in ("regression", "race")][:1]
     if unexpected not in ([], ["--config"]):
         raise UserError(
             f"Unexpected argument {unexpected[0]!r}. Name a study with --preset or --configfile."
         )
     _move_to_the_workflows_python()
-    study = _load(preset, configfile, context.args)
+    for study in _load(preset, configfile, context.args):
+        _show_status(study, cores or os.cpu_count() or 1)
+
+
+def _show_status(study: "Plan", cores: int) -> None:
+    from manyview.studies.common.progress import failures, trouble_lines
+
     grid, states = study.grid, _survey(study)
     table = plain_table("engine", "done", "of those, cut", "failed", "pending", "CPU time left")
     table.columns[0].justify, seconds_left = "left", 0.0
@@ -103,9 +111,8 @@ def status(
             _duration(pending * each),
         )
         seconds_left += pending * each
-    results.print(f"Study {grid.name}, in {grid.results}")
+    results.print(f"Study {grid.name}, in {grid.runs_folder if grid.prefix else grid.results}")
     print_table(results, table)
-    cores = cores or os.cpu_count() or 1
     lines = [f"About {_duration(seconds_left / cores)} left on {counted(cores, 'core')}."] * bool(
         seconds_left
     )
@@ -113,7 +120,7 @@ def status(
         others := sorted({one.parent.name for one in Path("results").glob("*/*runs")})
     ):
         lines.append(f"It hasn't started. For {', '.join(others)}, add --preset or --configfile.")
-    if grid.prefix:
+    if grid.target == "regression":
         lines.append("The paper's GP methods are our implementations of them.")
     for line in lines + trouble_lines(grid, states, study.revisions):
         results.print(literal(line), soft_wrap=True)
@@ -128,27 +135,26 @@ def _move_to_the_workflows_python() -> None:
         os.execv(python, [*map(str, command)])
 
 
-def _survey(study: "Study | RegressionStudy") -> list["State"]:
+def _survey(study: "Plan") -> list["State"]:
     from manyview.engines.runs import read_run
     from manyview.studies.common.progress import survey
     from manyview.studies.regression.trials import read_trial
 
-    return list(survey(study.grid, read_trial if study.grid.prefix else read_run))
+    return list(survey(study.grid, read_trial if study.grid.target == "regression" else read_run))
 
 
 def _duration(seconds: float) -> str:
     return f"{seconds / 3600:.1f} h" if seconds >= 3600 else f"{math.ceil(seconds / 60)} min"
 
 
-def _load(
-    preset: str | None, configfile: Path | None, arguments: list[str]
-) -> "Study | RegressionStudy":
-    """The study that Snakemake would run."""
+def _load(preset: str | None, configfile: Path | None, arguments: list[str]) -> list["Plan"]:
+    """The study that Snakemake would run, or the race's events."""
     from snakemake.cli import parse_config
     from snakemake.common.configfile import load_configfile
     from snakemake_interface_common.exceptions import WorkflowError
 
     from manyview.studies.loading import load_studies
+    from manyview.studies.race.plan import Race
 
     after = arguments[arguments.index("--config") + 1 :] if "--config" in arguments else []
     try:
@@ -157,8 +163,10 @@ def _load(
     except (WorkflowError, ValueError) as error:
         raise UserError(str(error)) from error
     study, regression = load_studies(*overlays)
+    if "race" in arguments:
+        return [heat for heat in Race(study).events.values() if heat.grid.runs()]
     is_regression = "regression" in arguments or study.config.default_study == "regression"
-    return regression if is_regression else study
+    return [regression if is_regression else study]
 
 
 def _overlays(preset: str | None, configfile: Path | None) -> list[Path]:

@@ -46,6 +46,20 @@ def corrupt_a_view(split: Split, seed: int) -> Split:
     return Split(tuple(train), tuple(test), (shuffled,))
 
 
+def withheld_view(split: Split, seed: int) -> int:
+    """Seeds take the views in turn, in an order that has nothing to do with that of the files."""
+    if len(split.train) < 2:
+        raise UserError("Withholding a view needs a dataset with two views or more.")
+    order = shuffled_rows(len(split.train), "withheld")
+    return order[seed % len(order)]
+
+
+def without_a_view(split: Split, seed: int) -> tuple[View, ...]:
+    """The training rows of all but the withheld view."""
+    index = withheld_view(split, seed)
+    return split.train[:index] + split.train[index + 1 :] + split.corrupted
+
+
 def write_split(path: Path, split: Split) -> None:
     first = split.train[0]
     text = io.StringIO()

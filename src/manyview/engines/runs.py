@@ -20,6 +20,7 @@ _UNRECORDED: dict[str, Any] = {
     "settings": {},
     "history": [],
     "start_up_seconds": None,
+    "screened_out": 0,
 }
 
 
@@ -56,6 +57,7 @@ class Run:
     revision: int = FIRST_REVISION  # of its engine
     history: Sequence[Milestone] = ()
     start_up_seconds: float | None = None  # CPU time to import and compile, before the clock starts
+    screened_out: int = 0  # of the candidates, those that were never fitted to all rows
 
 
 def write_run(path: Path, run: Run) -> None:

@@ -70,6 +70,7 @@ def run_search(
             for proposal in audit.admit([one], views)[0]
         ],
         start_up_seconds=report.get("start_up_seconds"),
+        screened_out=report.get("screened_out", 0),
     )
     output = [*(crash.output for crash, _ in crashes), ended.output]
     return run, "".join([*output, *(f"Dropped a candidate: {why}\n" for why in rejections)])

@@ -90,6 +90,7 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
             candidates=candidates,
             history=history.milestones,
             evaluated=None if outcome.evaluated is None else int(outcome.evaluated),
+            screened_out=int(outcome.screened_out),
             timed_out=bool(outcome.timed_out),
             notes=[*late, *map(str, outcome.notes)],
             seconds=time.monotonic() - started,

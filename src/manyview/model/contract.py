@@ -36,6 +36,7 @@ class Support:
     reduced_loss: bool = False  # see `scores.training_loss`
     restarts: int = 0  # further tries after a crash, for an engine that crashes by chance
     platforms: tuple[str, ...] | None = None  # those it has a build for, like "Linux x86_64"
+    progress: bool = False  # it reports each new best model while it searches
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Outcome:
     evaluated: int | None = None  # how many candidates it fitted, if it tells
     timed_out: bool = False
     notes: Sequence[str] = ()  # what it had to do otherwise than asked
+    screened_out: int = 0  # of the evaluated, those that it dropped after a fit to a few rows
 
 
 @dataclass(frozen=True)

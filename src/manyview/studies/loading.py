@@ -27,7 +27,8 @@ def load_studies(*overlays: Mapping[str, Any]) -> Studies:
     """The default config with overlays, merged as Snakemake does."""
     content: dict[str, Any] = {}
     defaults = [
-        yaml.safe_load((ROOT / f"{one}.yaml").read_bytes()) for one in ("config", "regression")
+        yaml.safe_load((ROOT / f"{one}.yaml").read_bytes())
+        for one in ("config", "regression", "race")
     ]
     for overlay in [*defaults, *overlays]:
         update_config(content, overlay)

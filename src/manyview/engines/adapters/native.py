@@ -24,6 +24,7 @@ SUPPORT = Support(
     seed=True,
     operators=OPERATORS,
     reduced_loss=True,
+    progress=True,
 )
 
 
@@ -47,7 +48,12 @@ def search(task: Task, options: Options) -> Outcome:
     result = native.search(task.views, task.settings, options, on_progress=report)
     found = [result.chosen, *result.front, *result.top] if result.chosen else []
     candidates = [_candidate(one) for one in {one.model.expression: one for one in found}.values()]
-    return Outcome(candidates, result.candidates, timed_out=result.ended_by == "time")
+    return Outcome(
+        candidates,
+        result.candidates,
+        timed_out=result.ended_by == "time",
+        screened_out=result.candidates - result.fully_fitted,
+    )
 
 
 def _candidate(found: "Found") -> Candidate:

@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from manyview.model.contract import AGGREGATIONS, Candidate, Outcome, Support, Task, best_first
@@ -29,6 +30,7 @@ SUPPORT = Support(
     seed=True,
     operators=(*COMMON_OPERATORS, "arctan", "arcsin", "arccos", "sinh", "cosh"),
     platforms=("Linux x86_64", "Darwin arm64"),
+    progress=True,
 )
 
 _WORST_FITNESS = 3.4e38  # Operon computes in float32
@@ -45,6 +47,8 @@ class Options:
     optimizer_iterations: int = 3
     # Operon counts a weighted variable as one node, where we count three.
     length_fraction: float = 2 / 3
+    # Inputs get no weight, and numbers beyond the cap on parameters are shared and left unfitted.
+    obey_caps: bool = False
 
 
 def start() -> None:
@@ -66,17 +70,18 @@ def search(task: Task, options: Options) -> Outcome:
     aggregate = AGGREGATE[str(task.settings.aggregation)]
     evaluated, lowest = 0, _WORST_FITNESS
 
-    def fit(random: Any, tree: Any) -> tuple[float, Sequence[Sequence[float]]]:
+    def fit(random: Any, genotype: Any) -> tuple[Any, float, Sequence[Sequence[float]]]:
+        tree = _capped(genotype, task.settings.max_params) if options.obey_caps else genotype
         losses, coefficients = zip(*(fitter.fit(random, tree) for fitter in fitters), strict=True)
-        return float(aggregate(np.array(losses))), coefficients
+        return tree, float(aggregate(np.array(losses))), coefficients
 
     def fitness(random: Any, individual: Any) -> list[float]:
         nonlocal evaluated, lowest
         evaluated += 1
-        loss, coefficients = fit(random, individual.Genotype)
+        tree, loss, coefficients = fit(random, individual.Genotype)
         if loss < lowest:
             lowest = loss
-            best = _candidate(individual.Genotype, fitters[0].inputs, loss, coefficients)
+            best = _candidate(fitters[0].inputs, tree, loss, coefficients)
             task.report(Outcome([best], evaluated, timed_out=True))
         return [loss if loss < _WORST_FITNESS else _WORST_FITNESS]
 
@@ -87,16 +92,30 @@ def search(task: Task, options: Options) -> Outcome:
     timed_out = time.monotonic() - started >= math.ceil(task.settings.time_limit)
 
     candidates = [
-        _candidate(tree, fitters[0].inputs, *fit(random, tree)) for tree in _front(population)
+        _candidate(fitters[0].inputs, *fit(random, tree)) for tree in _front(population, options)
     ]
     return Outcome(best_first(candidates), evaluated, timed_out)
 
 
 def _candidate(
-    tree: Any, inputs: dict[int, str], loss: float, coefficients: Sequence[Sequence[float]]
+    inputs: dict[int, str], tree: Any, loss: float, coefficients: Sequence[Sequence[float]]
 ) -> Candidate:
     by_leaf = {f"c{leaf}": values for leaf, values in enumerate(zip(*coefficients, strict=True))}
-    return Candidate(_translate(tree, inputs), {}, by_leaf, loss)
+    expression, constants = _translate(tree, inputs)
+    return Candidate(expression, constants, by_leaf, loss)
+
+
+def _capped(genotype: Any, max_params: int) -> Any:
+    import pyoperon as op
+
+    nodes, n_numbers = genotype.Nodes, 0
+    for node in nodes:
+        if node.IsVariable:
+            node.Value, node.Optimize = 1.0, False
+        elif node.IsLeaf:
+            n_numbers += 1
+            node.Optimize = n_numbers <= max_params
+    return op.Tree(nodes).UpdateNodes()
 
 
 class _ViewFitter:
@@ -143,7 +162,8 @@ def _evolve(
     """Run Operon with the defaults of its own regressor; returns each fitness and tree."""
     import pyoperon as op
 
-    length = max(3, int(task.settings.max_size * options.length_fraction + 1e-9))
+    fraction = 1 if options.obey_caps else options.length_fraction
+    length = max(3, int(task.settings.max_size * fraction + 1e-9))
     primitives, inputs = fitter.problem.PrimitiveSet, list(fitter.inputs)
     creator = op.BalancedTreeCreator(primitives, inputs, 0.0)
     trees = op.UniformLengthTreeInitializer(creator)
@@ -204,25 +224,36 @@ def _evolve(
     ]
 
 
-def _front(population: list[tuple[float, Any]]) -> list[Any]:
+def _front(population: list[tuple[float, Any]], options: Options) -> list[Any]:
+    length = attrgetter("Length" if options.obey_caps else "AdjustedLength")
     front, lowest = [], _WORST_FITNESS / 2
-    for fitness, tree in sorted(population, key=lambda pair: (pair[1].AdjustedLength, pair[0])):
+    for fitness, tree in sorted(population, key=lambda pair: (length(pair[1]), pair[0])):
         if fitness < lowest:
             front.append(tree)
             lowest = fitness
     return front
 
 
-def _translate(tree: Any, inputs: dict[int, str]) -> Node:
-    """Operon's postfix has the first operand on top, so read backwards it is prefix."""
+def _translate(tree: Any, inputs: dict[int, str]) -> tuple[Node, dict[str, float]]:
+    """The expression and its unfitted numbers.
+
+    Operon's postfix has the first operand on top, so read backwards it is prefix.
+    """
     tokens: list[Node | str] = []
+    constants: dict[str, float] = {}
     leaf = tree.CoefficientsCount
     for node in reversed(tree.Nodes):
         if not node.IsLeaf:
             name = node.Type.name.lower()
             tokens.append(FUNCTIONS.get(name, name))
             continue
-        leaf -= 1
-        weight = Symbol(f"c{leaf}")
-        tokens += ["mul", weight, Symbol(inputs[node.HashValue])] if node.IsVariable else [weight]
-    return from_prefix(tokens)
+        variable = [Symbol(inputs[node.HashValue])] if node.IsVariable else []
+        if node.Optimize:
+            leaf -= 1
+            tokens += [*["mul"] * len(variable), Symbol(f"c{leaf}"), *variable]
+        elif variable:
+            tokens += variable
+        else:
+            constants[name := f"k{len(constants)}"] = node.Value
+            tokens.append(Symbol(name))
+    return from_prefix(tokens), constants

@@ -22,6 +22,7 @@ SUPPORT = Support(
     uncertainties=True,
     seed=True,
     operators=(*COMMON_OPERATORS, "arctan", "arcsin", "arccos", "sinh", "cosh", "erf"),
+    progress=True,
 )
 
 _DEFAULT_CONSTANTS = 2

@@ -28,6 +28,7 @@ SUPPORT = Support(
     constant_cap=False,
     uncertainties=True,
     seed=True,
+    progress=True,
 )
 
 _SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "^"}
@@ -72,6 +73,7 @@ class Options:
     populations: int = 31
     optimizer_restarts: int = 2
     optimizer_iterations: int = 3
+    optimize_weight: float = 0.0  # how often a mutation is a fit of the values, among the others
     precision: Literal[32, 64] = 32
     # "best" is PySR's get_best(), which trades loss for simplicity.
     selection: Literal["loss", "best"] = "loss"
@@ -180,6 +182,7 @@ def _regressor(settings: Settings, options: Options, after_cycle: Callable[[Any]
         niterations=options.iterations,
         optimizer_nrestarts=options.optimizer_restarts,
         optimizer_iterations=options.optimizer_iterations,
+        weight_optimize=options.optimize_weight,
         binary_operators=[_SIGNS[name] for name in settings.operators if name in _SIGNS],
         unary_operators=[name for name in settings.operators if name not in _SIGNS],
         precision=options.precision,

@@ -80,6 +80,20 @@ class RegressionConfig:
 
 
 @dataclass(frozen=True)
+class RaceConfig:
+    peers: list[str]
+    ours: dict[str, str]  # the set-up that stands for manyview, by event
+    seconds: float
+    configs: list[str]
+    budgets: list[float]
+    with_study: bool
+    laws: list[str] | None
+    law_config: str
+    law_seeds: list[int]
+    noise: float
+
+
+@dataclass(frozen=True)
 class Config:
     name: str
     datasets: list[str]
@@ -101,6 +115,7 @@ class Config:
     engine_definitions: dict[str, EngineDefinition]
     dataset_definitions: dict[str, DatasetDefinition]
     regression: RegressionConfig
+    race: RaceConfig
 
 
 def typed(kind: type[Part], content: Mapping[str, Any]) -> Part:

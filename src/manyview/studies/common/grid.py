@@ -34,6 +34,11 @@ class Grid:
         return [RunKey(*values) for values in axes]
 
     @property
+    def target(self) -> str:
+        """What `manyview run` is told to make these runs."""
+        return self.prefix.partition("_")[0]
+
+    @property
     def results(self) -> str:
         return f"results/{self.name}"
 

@@ -9,7 +9,7 @@ from typing import Any
 from manyview.core.errors import UserError, counted
 from manyview.core.files import NewerFormatError
 from manyview.engines.records import DamagedRecordError, has_result, read_record
-from manyview.studies.common.grid import Grid, RunKey
+from manyview.studies.common.grid import REGRESSION, Grid, RunKey
 
 _MOST_LISTED = 20
 
@@ -61,7 +61,7 @@ def gave_nothing(states: list[State]) -> bool:
 
 def trouble_lines(grid: Grid, states: list[State], revisions: Revisions) -> list[str]:
     """What a reader of the results must know. The count of failures comes last."""
-    command = f"manyview run {'regression ' * bool(grid.prefix)}"
+    command = f"manyview run {grid.target}".strip() + " "
     lines = []
     if newer := sum(state.status == "newer" for state in states):
         lines.append(f"A later manyview wrote {counted(newer, 'run file')}. Upgrade to read them.")
@@ -90,7 +90,7 @@ def _listed_failures(grid: Grid, failed: list[State]) -> list[str]:
 
 def nothing_to_show(grid: Grid, states: list[State]) -> str:
     ((cause, count),) = Counter(state.cause for state in states).most_common(1)
-    what = "trial gave a result" if grid.prefix else "search gave a model"
+    what = "trial gave a result" if grid.prefix == REGRESSION else "search gave a model"
     return (
         f"No {what}, so there is nothing to show. The run files are in {grid.runs_folder}. "
         f"The cause in {count:,} of {len(states):,}: {cause}"

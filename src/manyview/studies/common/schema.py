@@ -24,8 +24,16 @@ def checked_config(config: Mapping[str, Any], schema_file: Path) -> Config:
     schema = yaml.safe_load(schema_file.read_text(encoding="utf-8"))
     checked: dict[str, Any] = _check(copy.deepcopy(dict(config)), schema)
     for kind in ("dataset", "engine", "config"):
-        _check_choices(kind, checked[f"{kind}s"], checked[f"{kind}_definitions"])
-    _check_choices("operator", checked["operators"], OPERATORS)
+        _check_choices(f"{kind}s", kind, checked[f"{kind}s"], checked[f"{kind}_definitions"])
+    _check_choices("operators", "operator", checked["operators"], OPERATORS)
+    race = checked["race"]
+    for key, kind, chosen in (
+        ("peers", "engine", race["peers"]),
+        ("ours", "engine", race["ours"].values()),
+        ("configs", "config", race["configs"]),
+        ("law_config", "config", [race["law_config"]]),
+    ):
+        _check_choices(f"race.{key}", kind, chosen, checked[f"{kind}_definitions"])
     for name, engine in checked["engine_definitions"].items():
         options = options_schema(adapters.load(engine["adapter"]).Options)
         where = ("engine_definitions", name, "options")
@@ -64,10 +72,10 @@ def _check(value: Any, schema: Mapping[str, Any], where: tuple[str, ...] = ()) -
     return value
 
 
-def _check_choices(kind: str, chosen: Iterable[str], choices: Iterable[str]) -> None:
+def _check_choices(key: str, kind: str, chosen: Iterable[str], choices: Iterable[str]) -> None:
     for name in chosen:
         if name not in choices:
-            raise UserError(f"In the config, {kind}s: {unknown_name(kind, name, choices)}")
+            raise UserError(f"In the config, {key}: {unknown_name(kind, name, choices)}")
 
 
 def _typed(value: Any, schema: Any) -> Any:

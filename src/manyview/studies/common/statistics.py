@@ -34,6 +34,14 @@ def bootstrap(sample: Any, statistic: Callable[..., Any]) -> Estimate:
     return Estimate(float(statistic(values)), float(low), float(high))
 
 
+def share_with_interval(count: int, total: int) -> Estimate:
+    """Wilson's 95% interval, which has a width at 0 and at 1 too."""
+    if not total:
+        return Estimate(math.nan, math.nan, math.nan)
+    interval = stats.binomtest(count, total).proportion_ci(1 - LEVEL, "wilson")
+    return Estimate(count / total, float(interval.low), float(interval.high))
+
+
 @dataclass(frozen=True)
 class Ranking:
     mean_ranks: pd.Series  # best first

@@ -47,7 +47,12 @@ def score_cell(value: float) -> Cell:
 
 def formula_cell(tree: Node) -> Cell:
     text = to_text(tree)
-    return Cell(f"({text})" if text[0] == "-" else text, text, latex_terms(tree))
+    return Cell(spreadsheet_safe(text), text, latex_terms(tree))
+
+
+def spreadsheet_safe(expression: str) -> str:
+    """A spreadsheet would take a leading minus for a formula of its own."""
+    return f"({expression})" if expression[0] == "-" else expression
 
 
 def write_table(path: Path, table: Table) -> None:

@@ -15,6 +15,7 @@ from manyview.data.splits import read_split
 from manyview.engines.runs import Run, read_run
 from manyview.model import scores
 from manyview.studies.common.grid import Grid, RunKey
+from manyview.studies.common.tables import spreadsheet_safe
 
 _COUNTS = ["size", "n_params", "n_constants", "candidates"]
 _COLUMNS = [
@@ -82,8 +83,7 @@ def score_run(run: Run, split: Split) -> dict[str, Any]:
         test.cause and f"test: {test.cause}",
     ]
     return row | {
-        # A spreadsheet would take a leading minus for a formula of its own.
-        "expression": f"({model.expression})" if model.expression[0] == "-" else model.expression,
+        "expression": spreadsheet_safe(model.expression),
         "size": model.size,
         "n_params": model.n_params,
         "n_constants": model.n_constants,

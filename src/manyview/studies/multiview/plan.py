@@ -15,7 +15,7 @@ from manyview.core.errors import UserError, unknown_name
 from manyview.data.sources import read_manifest
 from manyview.engines import adapters
 from manyview.engines.platforms import has_build, this_platform
-from manyview.model.contract import Settings, negotiate
+from manyview.model.contract import Settings, Support, negotiate
 from manyview.studies.common.checksums import code_digest, env_digest
 from manyview.studies.common.config import Config, as_written
 from manyview.studies.common.datasets import Data, locate, manifest_file
@@ -32,7 +32,7 @@ class Study:
         if not self.grid.engines:
             raise UserError(f"None of the engines has a build for {this_platform()}.")
         for dataset in self.grid.datasets:
-            if re.fullmatch(rf"figure\d+|{REGRESSION}.*", dataset):
+            if re.fullmatch(rf"figure\d+|{REGRESSION}.*|race_anytime", dataset):
                 raise UserError(f"A dataset can't be named {dataset}: figures use that name.")
         for engine in self.grid.engines:
             env_digest(self.engine_env(engine))
@@ -49,7 +49,7 @@ class Study:
     def unavailable(self) -> list[str]:
         """The set-ups that `skip_unavailable` leaves out on this platform."""
         engines = self.config.engines if self.config.skip_unavailable else []
-        return [one for one in engines if not has_build(adapters.load(self.adapter(one)).SUPPORT)]
+        return [one for one in engines if not has_build(self.support(one))]
 
     @cached_property
     def data(self) -> dict[str, Data]:
@@ -117,6 +117,9 @@ class Study:
         chosen = asdict(settings) | {"options": _off_default(settings.options, options)}
         return json.dumps(_off_default(chosen, Settings), sort_keys=True)
 
+    def support(self, engine: str) -> Support:
+        return adapters.load(self.adapter(engine)).SUPPORT
+
     def settings(self, engine: str, config: str, seed: int) -> Settings:
         definition = self.config.engine_definitions[engine]
         caps = {"max_constants": definition.max_constants}
@@ -144,9 +147,8 @@ class Study:
         for engine, config, dataset in product(
             self.grid.engines, self.grid.configs, self.grid.datasets
         ):
-            support = adapters.load(self.adapter(engine)).SUPPORT
             has_sigma = "sigma" in self.data[dataset].split_settings["columns"]
-            _, notes = negotiate(self.settings(engine, config, 0), support, has_sigma)
+            _, notes = negotiate(self.settings(engine, config, 0), self.support(engine), has_sigma)
             lines += [f"{engine} {note}." for note in notes]
         return list(dict.fromkeys(lines))
 
@@ -188,6 +190,7 @@ class Study:
             "data_mirror",
             "max_job_hours",
             "regression",
+            "race",
             "default_study",
             "stored_results",
             "skip_unavailable",

@@ -43,8 +43,7 @@ class Results:
         return self.datasets[dataset].label or dataset
 
     def color(self, engine: str) -> str:
-        spare = _SPARE_COLORS[zlib.crc32(engine.encode()) % len(_SPARE_COLORS)]
-        return self.engines[engine].color or spare
+        return engine_color(engine, self.engines[engine])
 
     def runs(self, engine: str, dataset: str | None = None) -> pd.DataFrame:
         rows = self.metrics[self.metrics.engine == engine]
@@ -66,6 +65,10 @@ class Results:
         notes = ["* Not from the 2025 paper."] * added + [missing] * bool(self.n_missing)
         labels = {engine: self.engine_label(engine) for engine in self.engines}
         return notes + older_revision_notes(self.metrics, "engine", self.revisions, labels)
+
+
+def engine_color(engine: str, definition: EngineDefinition) -> str:
+    return definition.color or _SPARE_COLORS[zlib.crc32(engine.encode()) % len(_SPARE_COLORS)]
 
 
 def load_results(presentation: Mapping[str, Any], metrics_file: Path, best_file: Path) -> Results:

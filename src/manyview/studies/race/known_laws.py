@@ -1,25 +1,24 @@
 """Simulates views from a table of laws, and judges whether a model is the law."""
 
-import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.optimize import least_squares
 
-from manyview.core.views import Floats, View
-from manyview.model.evaluate import evaluate
+from manyview.core.views import Floats, Split, View
+from manyview.model.derivatives import linearise
 from manyview.model.model import Model
 from manyview.model.parser import parse
-from manyview.model.tree import input_names
+from manyview.model.tree import Call, Node, Number, Symbol, call
+from manyview.studies.race.law_table import Row, read_laws
 
-FOLDER = Path(__file__).with_name("laws")
+VIEWS, ROWS_AN_INPUT = 6, 25
+STRETCH = 1.2  # of the inputs' ranges, for the noise-free rows
+TOLERANCE = 1e-5
 
-
-def read_table(name: str) -> list[dict[str, str]]:
-    with (FOLDER / f"{name}.csv").open(encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter=";"))
+_DEPENDENT = 1e-9  # a singular value of a Jacobian with unit columns
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def ranges(text: str) -> list[Range]:
     return [Range(float(one[-2]), float(one[-1]), one[0] == "log") for one in entries]
 
 
-def true_model(row: dict[str, str], n_views: int, random: Any) -> Model:
+def true_model(row: Row, n_views: int, random: Any) -> Model:
     spans = ranges(row["parameters"]) if "parameters" in row else []
     drawn = {name: span.draw(random, n_views) for name, span in zip("ABC", spans, strict=False)}
     return Model.lettered(parse(row["law"]), {}, drawn, [f"v{one}" for one in range(n_views)])
@@ -60,27 +59,91 @@ def simulate(
     return views
 
 
-def error_after_refit(model: Model, views: list[View]) -> float:
+def experiment(row: Row, key: Sequence[int], noise: float) -> tuple[Model, Split]:
+    """The law, with noisy rows to train on and noise-free ones on wider ranges."""
+    random, inputs = np.random.default_rng(key), ranges(row["inputs"])
+    law, n_rows = true_model(row, VIEWS, random), ROWS_AN_INPUT * len(inputs)
+    train = simulate(law, inputs, n_rows, random, noise)
+    wider = simulate(law, inputs, 4 * n_rows, random, stretch=STRETCH)
+    return law, Split(tuple(train), tuple(wider))
+
+
+def textbook_experiment(name: str, seed: int, noise: float) -> tuple[Model, Split]:
+    laws = read_laws()
+    return experiment(laws[name], [seed, list(laws).index(name)], noise)
+
+
+def is_equivalent(model: Model, law: Model, clean: Sequence[View]) -> bool:
+    """Whether the model can be the law, and has no freedom beyond the law's values and numbers."""
+    allowed = independent_values(_with_numbers_freed(law), clean)
+    return (
+        independent_values(model, clean) <= allowed and error_after_refit(model, clean) < TOLERANCE
+    )
+
+
+def independent_values(model: Model, views: Sequence[View]) -> int:
+    """The number of ways in which one view's curve can change: A*B*X has one."""
+    if not model.n_params + model.n_constants:
+        return 0
+    linear, ranks = linearise(model, views), []
+    for slopes in np.split(np.nan_to_num(linear.jacobian, posinf=0, neginf=0), linear.starts[1:]):
+        largest = np.abs(slopes).max(axis=0)
+        ranks.append(np.linalg.matrix_rank(slopes / np.where(largest, largest, 1), rtol=_DEPENDENT))
+    return int(max(ranks))
+
+
+def _with_numbers_freed(law: Model) -> Model:
+    constants = dict(law.constants)
+
+    def freed(node: Node) -> Node:
+        if isinstance(node, Number):
+            constants[name := f"K{len(constants) + 1}"] = node.value
+            return Symbol(name)
+        return call(node.operator, *map(freed, node.operands)) if isinstance(node, Call) else node
+
+    return Model(freed(law.tree), constants, law.parameters)
+
+
+def error_after_refit(model: Model, views: Sequence[View]) -> float:
     """The root mean square of SciPy's residuals, as a share of each view's."""
-    names, n_constants = model.parameter_names, model.n_constants
-    start = [*model.constants.values()]
-    start += [model.parameters[view.name][name] for view in views for name in names]
+    own, shared = model.parameter_names, model.constant_names
     lengths = [len(view) for view in views]
-    X, y = np.concatenate([view.X for view in views]), np.concatenate([view.y for view in views])
-    inputs = dict(zip(input_names(X.shape[1]), X.T, strict=True))
     sizes = np.repeat([np.sqrt(np.mean(view.y**2)) for view in views], lengths)
+    in_view = np.repeat(np.eye(len(views)), lengths, axis=0)
 
-    def residuals(factors: Floats) -> Floats:
-        flat = factors * start
-        own = np.repeat(flat[n_constants:].reshape(len(views), -1), lengths, axis=0)
-        values = dict(zip(model.constants, flat, strict=False)) | dict(
-            zip(names, own.T, strict=True)
+    def at(flat: Floats) -> tuple[Floats, Floats]:
+        """The residuals and their Jacobian."""
+        table = flat[len(shared) :].reshape(len(views), -1).tolist()
+        by_view = {
+            view.name: dict(zip(own, row, strict=True))
+            for view, row in zip(views, table, strict=True)
+        }
+        constants = dict(zip(shared, flat.tolist(), strict=False))
+        linear = linearise(Model(model.tree, constants, by_view), views)
+        weights = linear.scales / sizes
+        slopes = -linear.jacobian * weights[:, None]
+        blocks = (in_view[:, :, None] * slopes[:, None, : len(own)]).reshape(len(sizes), -1)
+        return (
+            np.clip(np.nan_to_num(linear.residuals * weights, nan=1e6), -1e6, 1e6),
+            np.clip(np.nan_to_num(np.hstack([slopes[:, len(own) :], blocks])), -1e100, 1e100),
         )
-        misses = (evaluate(model.tree, values | inputs) - y) / sizes
-        return np.nan_to_num(misses, nan=1e6, posinf=1e6, neginf=1e6)
 
-    factors = np.ones(len(start))
-    if start:
-        tight = {"ftol": 1e-12, "xtol": 1e-14, "gtol": None}
-        factors = least_squares(residuals, factors, x_scale="jac", max_nfev=100, **tight).x
-    return float(np.sqrt(np.mean(residuals(factors) ** 2)))
+    flat = np.array(
+        [model.constants[name] for name in shared]
+        + [model.parameters[view.name][name] for view in views for name in own]
+    )
+    with np.errstate(all="ignore"):
+        if len(flat):
+            # Steps are relative to each value, since values differ by many powers of ten.
+            start, units = flat, np.where(flat, np.abs(flat), 1)
+            steps = least_squares(
+                lambda step: at(start + step * units)[0],
+                np.zeros(len(flat)),
+                lambda step: at(start + step * units)[1] * units,
+                max_nfev=200,
+                ftol=1e-10,
+                xtol=1e-14,
+                gtol=1e-15,
+            ).x
+            flat = start + steps * units
+        return float(np.sqrt(np.mean(at(flat)[0] ** 2)))

@@ -1,0 +1,111 @@
+"""A row for each of the race's runs, and the steps of their curves."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from manyview.core.errors import UserError
+from manyview.core.views import Split
+from manyview.data.splits import read_split, withheld_view
+from manyview.engines.runs import Milestone, Run, read_run
+from manyview.model import scores
+from manyview.model.model import Model
+from manyview.studies.common.grid import Grid, RunKey
+from manyview.studies.common.tables import spreadsheet_safe
+from manyview.studies.race.events import LAWS, VIEWS, Event
+from manyview.studies.race.known_laws import is_equivalent, textbook_experiment
+from manyview.studies.race.unseen_view import unseen_view_score
+
+_COLUMNS = [
+    *("event", *RunKey._fields, "status", "expression", "size", "n_params", "flags", "cause"),
+    *("start_up_seconds", "cpu_seconds", "fully_fitted", "cpu"),
+    *("withheld_view", "unseen_mse", "law_is_chosen", "law_is_on_front"),
+]
+_STEP_COLUMNS = [*RunKey._fields, "cpu_seconds", "train_mse", "test_mse"]
+
+
+def score_race(grids: Mapping[str, Grid], noise: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Runs that haven't finished are left out."""
+    split_at = cache(lambda path: read_split(Path(path)))
+    rows, steps = [], []
+    for event in (Event(*pair) for pair in grids.items()):
+        for key in event.grid.runs():
+            if not (path := Path(event.grid.run_file(*key))).exists():
+                continue
+            run, split = read_run(path), split_at(event.split_file(key))
+            row = {"event": event.name} | key._asdict() | _effort(run)
+            if event.name == LAWS:
+                row |= _recovery(run, textbook_experiment(key.dataset, key.seed, noise)[0], split)
+            elif event.name == VIEWS:
+                view = split.whole[withheld_view(split, key.seed)]
+                score = unseen_view_score(run.model, view) if run.model else math.inf
+                row |= {"withheld_view": view.name, "unseen_mse": score}
+            else:
+                curve = key._replace(config=event.config_and_budget(key)[0])
+                steps += [(*curve, *step) for step in _steps(run, split)]
+            rows.append(row)
+    if not rows:
+        raise UserError("None of the race's runs has finished yet.")
+    counts = dict.fromkeys(["size", "n_params", "fully_fitted"], "Int64")
+    return (
+        pd.DataFrame(rows, columns=_COLUMNS).astype(counts),
+        _improvements(pd.DataFrame(steps, columns=_STEP_COLUMNS)),
+    )
+
+
+def _effort(run: Run) -> dict[str, Any]:
+    row = {
+        "status": run.status,
+        "flags": " ".join(run.flags),
+        "cause": run.cause,
+        "start_up_seconds": run.start_up_seconds and round(run.start_up_seconds, 3),
+        "cpu_seconds": round(run.cpu_seconds, 3),
+        "fully_fitted": run.candidates and run.candidates - run.screened_out,
+        "cpu": run.cpu,
+    }
+    if not (model := run.model):
+        return row
+    return row | {
+        "expression": spreadsheet_safe(model.expression),
+        "size": model.size,
+        "n_params": model.n_params,
+    }
+
+
+def _recovery(run: Run, law: Model, split: Split) -> dict[str, bool]:
+    is_chosen = bool(run.model and is_equivalent(run.model, law, split.test))
+    is_on_front = is_chosen or any(is_equivalent(one, law, split.test) for one in _front(run))
+    return {"law_is_chosen": is_chosen, "law_is_on_front": is_on_front}
+
+
+def _front(run: Run) -> Iterator[Model]:
+    """By the engine's own loss. Runners-up of the same size would be further lottery tickets."""
+    pool = [(one.model, one.engine_loss) for one in run.front]
+    pool += [(run.model, run.engine_loss)] if run.model else []
+    lowest = math.inf
+    for _, loss, index in sorted(
+        (model.size, loss, index) for index, (model, loss) in enumerate(pool) if loss is not None
+    ):
+        if loss < lowest:
+            lowest = loss
+            yield pool[index][0]
+
+
+def _steps(run: Run, split: Split) -> Iterator[tuple[float, float, float]]:
+    last: Sequence[Milestone] = [Milestone(run.cpu_seconds, run.model)] if run.model else []
+    for one in [*run.history, *last]:
+        train, test = scores.train_score(one.model, split), scores.test_score(one.model, split)
+        yield round(one.cpu_seconds, 4), train.value, test.value
+
+
+def _improvements(steps: pd.DataFrame) -> pd.DataFrame:
+    """An engine minimises its own loss, but keeps the credit for its best training score."""
+    keys = list(RunKey._fields)
+    steps = steps.sort_values([*keys, "cpu_seconds"], kind="stable")
+    steps = steps[steps.train_mse < math.inf]
+    is_record = steps.train_mse == steps.groupby(keys).train_mse.cummin()
+    return steps[is_record].drop_duplicates([*keys, "train_mse"])

@@ -1,0 +1,105 @@
+"""The race's scores, as median curves and the times at which they reach a goal."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from manyview.studies.common.config import EngineDefinition, RaceConfig, typed
+from manyview.studies.common.grid import Grid
+from manyview.studies.multiview.results import engine_color
+from manyview.studies.race.events import ANYTIME, PAPER
+
+# A goal is reached within this factor, so that a late, trifling gain doesn't make a peer look slow.
+CLOSE_ENOUGH = 1.05
+
+
+@dataclass(frozen=True)
+class Results:
+    grids: Mapping[str, Grid]  # by event
+    race: RaceConfig
+    engines: Mapping[str, EngineDefinition]
+    datasets: Mapping[str, str]  # their labels
+    metrics: pd.DataFrame
+    steps: pd.DataFrame
+
+    def is_papers(self, engine: str) -> bool:
+        return engine in self.grids[PAPER].engines
+
+    def label(self, engine: str) -> str:
+        return (self.engines[engine].label or engine) + ", paper" * self.is_papers(engine)
+
+    def color(self, engine: str) -> str:
+        return engine_color(engine, self.engines[engine])
+
+    def runs(self, event: str, engine: str) -> pd.DataFrame:
+        return self.metrics[(self.metrics.event == event) & (self.metrics.engine == engine)]
+
+    def timed_runs(self, engine: str) -> pd.DataFrame:
+        return self.runs(PAPER if self.is_papers(engine) else ANYTIME, engine)
+
+    @property
+    def timed_peers(self) -> list[str]:
+        engines = [*self.grids[ANYTIME].engines, *self.grids[PAPER].engines]
+        return [one for one in engines if one != self.race.ours[ANYTIME]]
+
+    @property
+    def problems(self) -> list[tuple[str, str]]:
+        """The dataset and config of each."""
+        grid = self.grids[ANYTIME]
+        return [(dataset, config) for config in grid.configs for dataset in grid.datasets]
+
+    def problem_label(self, dataset: str, config: str) -> str:
+        return self.datasets[dataset] + f", {config}" * (len(self.race.configs) > 1)
+
+    def curve(self, engine: str, dataset: str, config: str, score: str) -> pd.Series:
+        """The median over the seeds, from each time on. A seed without a model scores infinity."""
+        chosen = "engine == @engine and dataset == @dataset and config == @config"
+        steps, seeds = self.steps.query(chosen), self.timed_runs(engine).query(chosen).seed
+        by_seed = steps.pivot_table(score, "cpu_seconds", "seed", aggfunc="last")
+        filled = by_seed.reindex(columns=seeds).ffill().fillna(math.inf).astype(float)
+        if filled.empty:
+            return pd.Series(dtype=float)
+        return pd.Series(np.median(filled, axis=1), filled.index)
+
+    def lead(self, peer: str, dataset: str, config: str, score: str) -> float:
+        """How many times sooner ours reaches the peer's final score: 0 if never, NaN if unknown."""
+        theirs = self.curve(peer, dataset, config, score)
+        ours = self.curve(self.race.ours[ANYTIME], dataset, config, score)
+        if theirs.empty or ours.empty or theirs.iloc[-1] == math.inf:
+            return math.nan
+        goal = theirs.iloc[-1] * CLOSE_ENOUGH
+        return _first_time(theirs, goal) / _first_time(ours, goal)
+
+    def footnotes(self) -> list[str]:
+        n_runs = sum(len(grid.runs()) for grid in self.grids.values())
+        n_missing = n_runs - len(self.metrics)
+        cpus = sorted(set(self.metrics.cpu.dropna()))
+        notes = {
+            f"Unfinished race: {n_missing:,} of {n_runs:,} runs are missing.": n_missing,
+            f"The runs are from different processors: {'; '.join(cpus)}.": len(cpus) > 1,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+
+def _first_time(curve: pd.Series, goal: float) -> float:
+    return float(min(curve.index[curve <= goal], default=math.inf))
+
+
+def load_results(presentation: Mapping[str, Any], metrics: Path, steps: Path) -> Results:
+    def read(path: Path) -> pd.DataFrame:
+        names = dict.fromkeys(["engine", "dataset", "config", "flags", "cause", "cpu"], str)
+        return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+
+    return Results(
+        {event: Grid(**grid) for event, grid in presentation["grids"].items()},
+        typed(RaceConfig, presentation["race"]),
+        {name: typed(EngineDefinition, one) for name, one in presentation["engines"].items()},
+        presentation["datasets"],
+        read(metrics),
+        read(steps),
+    )

@@ -1,0 +1,158 @@
+"""A table for each event of the race, and one of the effort."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from manyview.studies.common.statistics import Estimate, bootstrap, share_with_interval
+from manyview.studies.common.tables import EMPTY, Cell, Table, number_cell
+from manyview.studies.race.events import ANYTIME, LAWS, VIEWS
+from manyview.studies.race.results import CLOSE_ENOUGH, Results
+
+_SCORES = {"train_mse": "training", "test_mse": "test"}
+
+
+def speed(results: Results) -> Table:
+    rows = []
+    for score, name in _SCORES.items():
+        for peer in results.timed_peers:
+            leads = pd.Series([results.lead(peer, *one, score) for one in results.problems])
+            cells = [*map(_lead_cell, leads), _lead_cell(_median(leads))]
+            rows.append([Cell(name, name.capitalize()), Cell(peer, results.label(peer)), *cells])
+    return Table(
+        caption="How many times sooner, in CPU time, "
+        f"{results.label(results.race.ours[ANYTIME])} reaches a peer's final median score than "
+        f"that peer does, both within {CLOSE_ENOUGH - 1:.0%}.",
+        header=[
+            Cell("score", "Score"),
+            Cell("peer", "Peer"),
+            *(Cell(" ".join(one), results.problem_label(*one)) for one in results.problems),
+            Cell("median", "Median"),
+        ],
+        rows=rows,
+        alignment="ll" + "r" * (len(results.problems) + 1),
+        notes=[
+            f"Never: not within {results.race.seconds:g} s, which counts as 0 in the median. "
+            "A dash: the peer has no finite score.",
+            *results.footnotes(),
+        ],
+    )
+
+
+def _median(values: pd.Series) -> float:
+    known = values.dropna()
+    return float(np.median(known)) if len(known) else math.nan
+
+
+def _lead_cell(lead: float) -> Cell:
+    return Cell(0, "never") if lead == 0 else number_cell(lead, ",.0f" if lead >= 10 else ".2g")
+
+
+def unseen_views(results: Results) -> Table:
+    keys, rows = ["dataset", "config", "seed"], []
+    ours = results.runs(VIEWS, results.race.ours[VIEWS]).set_index(keys).unseen_mse
+    for engine in results.grids[VIEWS].engines:
+        runs = results.runs(VIEWS, engine)
+        medians = [
+            _median(runs.unseen_mse[(runs.dataset == dataset) & (runs.config == config)])
+            for dataset, config in results.problems
+        ]
+        ratios = (runs.set_index(keys).unseen_mse / ours).dropna()
+        against = [
+            _estimate_cell(bootstrap(ratios, np.median), "{:.2g}"),
+            Cell(int((ratios < 1).sum()), f"{(ratios < 1).sum()} of {len(ratios)}"),
+        ]
+        rows.append(
+            [
+                Cell(engine, results.label(engine)),
+                *(Cell(one, f"{1000 * one:.3g}") if one >= 0 else EMPTY for one in medians),
+                *([EMPTY, EMPTY] if engine == results.race.ours[VIEWS] else against),
+            ]
+        )
+    label = results.label(results.race.ours[VIEWS])
+    return Table(
+        caption="The error on a view that the search never saw, in units of 0.001: the median "
+        f"over the withheld views. The ratio to {label} is paired by view, with a 95% interval.",
+        header=[
+            Cell("engine", "Engine"),
+            *(Cell(" ".join(one), results.problem_label(*one)) for one in results.problems),
+            Cell("ratio", "Median ratio"),
+            Cell("wins", f"Better than {label}"),
+        ],
+        rows=rows,
+        alignment="l" + "r" * (len(results.problems) + 2),
+        notes=results.footnotes(),
+    )
+
+
+def _estimate_cell(estimate: Estimate, style: str) -> Cell:
+    if math.isnan(estimate.value):
+        return EMPTY
+    value, low, high = map(style.format, (estimate.value, estimate.low, estimate.high))
+    return Cell(estimate.value, value if math.isnan(estimate.low) else f"{value} ({low} to {high})")
+
+
+def known_laws(results: Results) -> Table:
+    rows = []
+    for engine in results.grids[LAWS].engines:
+        runs = results.runs(LAWS, engine)
+        row = [Cell(engine, results.label(engine)), number_cell(len(runs))]
+        for column in ("law_is_on_front", "law_is_chosen"):
+            found = int(runs[column].sum())
+            share = share_with_interval(found, len(runs))
+            row += [number_cell(found), _estimate_cell(share, "{:.0%}")]
+        rows.append(row)
+    columns = {
+        "engine": "Engine",
+        "runs": "Runs",
+        "on_front": "On its front",
+        "on_front_share": "Share",
+        "chosen": "Its first choice",
+        "chosen_share": "Share",
+    }
+    return Table(
+        caption=f"Textbook laws recovered in any equivalent form, at {100 * results.race.noise:g}% "
+        f"noise and in {results.race.seconds:g} s each, with 95% intervals.",
+        header=[Cell(*pair) for pair in columns.items()],
+        rows=rows,
+        alignment="lrrrrr",
+        notes=results.footnotes(),
+    )
+
+
+def effort(results: Results) -> Table:
+    rows = []
+    for engine in [*results.timed_peers, results.race.ours[ANYTIME]]:
+        runs = results.timed_runs(engine)
+        rows.append(
+            [
+                Cell(engine, results.label(engine)),
+                number_cell(_median(runs.start_up_seconds), ".1f"),
+                number_cell(_median(runs.cpu_seconds), ",.1f"),
+                number_cell(_median(runs.fully_fitted / runs.cpu_seconds)),
+                number_cell(int(runs["flags"].fillna("").str.contains("over_").sum())),
+                number_cell(int(runs.expression.isna().sum())),
+                number_cell(len(runs)),
+            ]
+        )
+    columns = {
+        "engine": "Engine",
+        "start_up_seconds": "Start-up (CPU s)",
+        "cpu_seconds": "Search (CPU s)",
+        "fits_a_second": "Fits a second",
+        "over_a_cap": "Over a cap",
+        "no_model": "No model",
+        "runs": "Runs",
+    }
+    return Table(
+        caption="Medians over the timed runs. Start-up is the import and compilation in each "
+        "process, and is off the clock. A fit is one candidate fitted to all rows of all views.",
+        header=[Cell(*pair) for pair in columns.items()],
+        rows=rows,
+        alignment="lrrrrrr",
+        notes=["A dash: the engine doesn't tell.", *results.footnotes()],
+    )
+
+
+TABLES = {"speed": speed, "views": unseen_views, "laws": known_laws, "effort": effort}

@@ -1,0 +1,156 @@
+"""The race's rules: what each engine is given, and how its results are judged."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from manyview.core.errors import UserError
+from manyview.core.views import View
+from manyview.data.splits import split_views, withheld_view, without_a_view
+from manyview.model.model import Model
+from manyview.model.parser import parse
+from manyview.studies.common.grid import RunKey
+from manyview.studies.race import tables
+from manyview.studies.race.known_laws import is_equivalent, textbook_experiment
+from manyview.studies.race.law_table import read_laws
+from manyview.studies.race.plan import Race
+from manyview.studies.race.results import load_results
+from manyview.studies.race.unseen_view import unseen_view_score
+from support import exponential_views, load_study
+
+
+def test_every_entrant_gets_the_same_rows_operators_caps_and_time():
+    for name, heat in Race(load_study(seeds=[3])).events.items():
+        for key in heat.grid.runs():
+            first = key._replace(engine=heat.grid.engines[0])
+            own, other = heat.settings(key), heat.settings(first)
+            assert heat.split_file(key) == heat.split_file(first)
+            assert (own.operators, own.max_size) == (other.operators, other.max_size)
+            assert own.time_limit == (other.time_limit if name == "budgets" else 60)
+            assert own.max_params == other.max_params or name == "laws"
+
+
+def test_an_engine_without_constants_gets_parameters_for_a_laws_numbers():
+    laws = Race(load_study()).events["laws"]
+    eggp, pysr = (
+        laws.settings(RunKey(one, "beat", "known_laws", 0)) for one in ("eggp_best", "pysr_best")
+    )
+    assert (eggp.max_params, pysr.max_params, pysr.max_constants) == (5, 3, 2)
+    assert eggp.operators[-2:] == ["sin", "cos"]
+
+
+def test_only_engines_that_dont_report_progress_run_at_shorter_budgets():
+    budgets = Race(load_study(race={"budgets": [1.5, 4]})).events["budgets"]
+    assert budgets.grid.engines == ["eggp_best", "eggp"]
+    assert {budgets.settings(key).time_limit for key in budgets.grid.runs()} == {1.5, 4}
+
+
+@pytest.mark.parametrize(
+    ("race", "message"),
+    [
+        ({"peers": ["eggp_bets"]}, "race.peers: .*eggp_best"),
+        ({"ours": {"laws": "nativ"}}, "race.ours: .*native"),
+        ({"laws": ["arhenius"]}, "race.laws: .*arrhenius"),
+        ({"seconds": 0}, "race.seconds: .*above 0"),
+    ],
+)
+def test_mistakes_in_the_config_are_named(race, message):
+    with pytest.raises(UserError, match=message):
+        Race(load_study(race=race))
+
+
+def test_seeds_withhold_each_view_in_turn():
+    split = split_views(exponential_views(), "d", 0, 0.8)
+    assert {withheld_view(split, seed) for seed in range(3)} == {0, 1, 2}
+    names = {view.name for view in without_a_view(split, 0)}
+    assert {view.name for view in split.train} - names == {
+        split.train[withheld_view(split, 0)].name
+    }
+
+
+def test_an_unseen_view_gets_new_parameters_and_the_old_constants():
+    x = np.linspace(0.1, 3, 12)
+    unseen = View("new", x[:, None], 7 * np.exp(-0.5 * x))
+
+    def score(rate):
+        model = Model(parse("A*exp(K1*X)"), {"K1": rate}, {"a": {"A": 1.0}, "b": {"A": 2.0}})
+        return unseen_view_score(model, unseen)
+
+    assert score(-0.5) < 1e-15 < 1e-3 < score(-1.0)
+
+
+def test_an_unseen_view_is_scored_on_rows_that_werent_fitted():
+    unseen = View("new", np.arange(4.0)[:, None], np.array([1.0, -1, 2, 0]))
+    line = Model(parse("A*X + B"), {}, {"a": {"A": 1.0, "B": 0.0}})
+    assert unseen_view_score(line, unseen) > 0.1  # two rows would fit exactly
+
+
+@pytest.mark.parametrize("name", read_laws())
+def test_each_textbook_law_is_itself_even_with_its_values_off(name):
+    law, split = textbook_experiment(name, 0, 0.01)
+    off = {
+        view: {one: 1.002 * value for one, value in values.items()}
+        for view, values in law.parameters.items()
+    }
+    assert is_equivalent(replace(law, parameters=off), law, split.test)
+
+
+@pytest.mark.parametrize(
+    ("form", "values", "verdict"),
+    [
+        ("X/(A + B*X)", lambda a, b: [1 / a, 1 / (a * b)], True),
+        ("A*X/(B*X + C)", lambda a, b: [3 * a, 3 / b, 3], True),  # a redundant parameter
+        ("exp(A - log(B + 1/X))", lambda a, b: [math.log(a), 1 / b], True),
+        ("A*X/(1 + X/B) + C*X", lambda a, b: [a, b, 1e-3], False),  # the law and a spare term
+        ("A*(1 - exp(-X/B))", lambda a, b: [a * b, b], False),
+    ],
+)
+def test_a_law_counts_in_any_equivalent_form_and_no_other(form, values, verdict):
+    law, split = textbook_experiment("beverton-holt", 0, 0.01)
+    assert law.expression == "A*X/(1 + X/B)"
+    by_view = {
+        view: dict(zip("ABC", values(*truth.values()), strict=False))
+        for view, truth in law.parameters.items()
+    }
+    assert is_equivalent(Model(parse(form), {}, by_view), law, split.test) == verdict
+
+
+def results_of(tmp_path, curves):
+    """From each engine's steps, as (seconds, score) for each seed."""
+    race = {"peers": ["eggp_best"], "with_study": False}
+    plan = Race(load_study(datasets=["orange"], seeds=[0, 1, 2], race=race)).presentation()
+    runs, steps = [], []
+    for engine, seeds in curves.items():
+        for seed, pairs in enumerate(seeds):
+            key = RunKey(engine, "orange", "size15_params2", seed)._asdict()
+            runs.append(key | {"event": "anytime", "cpu": "one"})
+            steps += [key | {"cpu_seconds": t, "train_mse": s, "test_mse": s} for t, s in pairs]
+    pd.DataFrame(runs).to_csv(tmp_path / "runs.csv")
+    pd.DataFrame(steps).to_csv(tmp_path / "steps.csv")
+    return load_results(plan, tmp_path / "runs.csv", tmp_path / "steps.csv")
+
+
+def lead(results):
+    return results.lead("eggp_best", "orange", "size15_params2", "train_mse")
+
+
+def test_the_lead_counts_from_when_the_peer_first_came_close_to_its_final_median(tmp_path):
+    peer = [[(1, 9), (10, 2.05), (50, 2)], [(20, 1)], []]  # a median of 2.05 from 20 s on
+    ours = [[(0.1, 2.1)], [(0.05, 3), (0.4, 0.1)], [(5, 0.1)]]
+    results = results_of(tmp_path, {"eggp_best": peer, "native_loss": ours})
+    assert lead(results) == pytest.approx(20 / 0.4)
+    assert [cell.shown for cell in tables.speed(results).rows[0]] == [
+        "Training",
+        "eggp",
+        "50",
+        "50",
+    ]
+
+
+def test_a_score_that_ours_never_reaches_is_a_loss_and_not_a_gap(tmp_path):
+    results = results_of(tmp_path, {"eggp_best": [[(9, 1)]] * 3, "native_loss": [[(1, 2)]] * 3})
+    assert lead(results) == 0
+    assert tables.speed(results).rows[0][-1].shown == "never"

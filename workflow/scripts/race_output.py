@@ -1,0 +1,23 @@
+"""Make one of the race's tables, or its figure, in the formats of the output files."""
+
+import json
+import sys
+from pathlib import Path
+
+from manyview.plots.style import house_style, save_figure
+from manyview.studies.common.tables import write_table
+from manyview.studies.race.figure import anytime_curves
+from manyview.studies.race.results import load_results
+from manyview.studies.race.tables import TABLES
+
+subject, presentation, metrics, steps, *outputs = sys.argv[1:]
+results = load_results(json.loads(presentation), Path(metrics), Path(steps))
+if subject in TABLES:
+    table = TABLES[subject](results)
+    for output in outputs:
+        write_table(Path(output), table)
+else:
+    with house_style():
+        figure = anytime_curves(results)
+        for output in outputs:
+            save_figure(Path(output), figure)
