@@ -45,7 +45,7 @@ def in_natural_form(
     model: Model, views: Sequence[View], operators: Collection[str], max_size: int
 ) -> Model:
     """A step is left out if it needs another operator, or more nodes than the cap allows."""
-    curve = evaluate(model.tree, model.stacked_values(views))
+    original = model
     for step in _Rewriter.STEPS:
         try:
             with np.errstate(all="ignore"):
@@ -53,14 +53,18 @@ def in_natural_form(
         except UserError:  # a value overflowed
             continue
         used = {node.operator for node in walk(other.tree) if isinstance(node, Call)}
-        if other != model and other.size <= max_size and used <= set(operators):
-            change = np.abs(evaluate(other.tree, other.stacked_values(views)) - curve)
-            if np.all(change <= _SAME_CURVE * np.abs(curve).max()):
-                model = other
+        is_allowed = other.size <= max_size and used <= set(operators)
+        if other != model and is_allowed and has_same_curves(other, original, views):
+            model = other
     return model
 
 
-def _varies(node: Node) -> bool:
+def has_same_curves(model: Model, original: Model, views: Sequence[View]) -> bool:
+    new, old = (evaluate(one.tree, one.stacked_values(views)) for one in (model, original))
+    return bool(np.all(np.abs(new - old) <= _SAME_CURVE * np.abs(old).max()))
+
+
+def varies(node: Node) -> bool:
     return any(role(name) == "input" for name in symbols(node))
 
 
@@ -160,13 +164,13 @@ class _Rewriter:
             is_raised = is_call(factor, "sqrt", "pow")
             base, *rest = operands(factor) if is_raised else [factor]
             terms = terms_of(base)
-            if (power > 0 and not is_raised) or len(terms) != 2 or any(map(_varies, rest)):
+            if (power > 0 and not is_raised) or len(terms) != 2 or any(map(varies, rest)):
                 continue
             if not (offset := self._free_value(terms)):
                 continue
             offset_sign, name, [(term_sign, term)] = offset
             parts = factors_of(term)[1]
-            curved = [part for _, part in parts if is_call(part, "exp", *_POWERS) and _varies(part)]
+            curved = [part for _, part in parts if is_call(part, "exp", *_POWERS) and varies(part)]
             takes = all(self._can_take(height, part) for part in [Symbol(name), *rest])
             if not curved or not takes or self._free_value(parts):
                 continue
@@ -212,14 +216,14 @@ class _Rewriter:
             return node
         way, name, [(power, factor)] = found
         own_sign = self._common_sign(name)
-        if not own_sign or not _varies(factor) or not isinstance(factor, Call):
+        if not own_sign or not varies(factor) or not isinstance(factor, Call):
             return node
         coefficient, base = np.abs(self.values[name]) ** way, factor.operands[0]
         if factor.operator == "exp" and place == _BESIDE_ONE and power > 0:
             inside = self._with_location(name, np.log(coefficient), base)
             return product([(1, call("exp", inside))], sign * own_sign) if inside else node
         rest = factor.operands[1:]
-        if factor.operator not in _POWERS or any(map(_varies, rest)):
+        if factor.operator not in _POWERS or any(map(varies, rest)):
             return node
         if not all(self._can_take(name, part) for part in rest):
             return node
@@ -234,7 +238,7 @@ class _Rewriter:
     def _with_location(self, name: str, offset: Floats, exponent: Node) -> Node | None:
         """exponent + offset, if the exponent is a multiple of an input."""
         sign, factors = factors_of(exponent)
-        inputs = [part for part in factors if _varies(part[1])]
+        inputs = [part for part in factors if varies(part[1])]
         if len(inputs) != 1 or inputs[0][0] < 0 or not _is_input(inputs[0][1]):
             return None
         others = [part for part in factors if part not in inputs]
@@ -308,7 +312,7 @@ class _Rewriter:
         """Even functions drop a sign, and -A*(B - X) becomes A*(X - B)."""
         if is_call(node, "add", "sub") and place in _EVEN:
             terms = terms_of(node)
-            return total(terms_of(node, next((s for s, term in terms if _varies(term)), 1)))
+            return total(terms_of(node, next((s for s, term in terms if varies(term)), 1)))
         sign, factors = factors_of(node)
         if len(factors) < 2 and sign > 0:
             return node
@@ -316,7 +320,7 @@ class _Rewriter:
         owes = -1 if found and self._common_sign(found[1]) < 0 else 1
         for index, (power, factor) in enumerate(factors):
             is_difference = is_call(factor, "sub")
-            starts_with_value = is_difference and not _varies(operands(factor)[0])
+            starts_with_value = is_difference and not varies(operands(factor)[0])
             if is_difference and (starts_with_value if place in _EVEN else sign * owes < 0):
                 factors[index], sign = (power, negative(factor)), -sign
             elif is_call(factor, *_ODD) and factors_of(operands(factor)[0])[0] < 0:
@@ -332,7 +336,7 @@ class _Rewriter:
 
         def rank(part: Part) -> tuple[bool, bool, int, str]:
             name = part[1].name if isinstance(part[1], Symbol) and _is_input(part[1]) else ""
-            return not isinstance(part[1], Number), _varies(part[1]), size(part[1]), name
+            return not isinstance(part[1], Number), varies(part[1]), size(part[1]), name
 
         if is_call(node, "add", "sub"):
             return total(sorted(terms_of(node), key=rank, reverse=place in ("sin", "cos")))

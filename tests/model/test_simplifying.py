@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from manyview.core.views import View
+from manyview.model.model import Model
+from manyview.model.parser import parse
+from manyview.model.simplifying import simplified
+from support import trees
+
+X = np.linspace(0.5, 3, 7)
+VIEWS = [View(name, X[:, None], X) for name in "ab"]
+VALUES = {"A": [1.3, 0.4], "B": [0.7, 2.1], "C": [0.2, 0.9]}
+
+
+def fitted(tree):
+    return Model.lettered(tree, {"K1": 1.7, "K2": 0.6}, VALUES, ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("found", "shown"),
+    [
+        ("A*X + (B + C*X)", "A + B*X"),
+        ("abs(abs(X - A))/abs(B)", "A*abs(X - B)"),
+        ("log(exp(X*X - A - 1))", "square(X) - A"),
+        ("X**(exp(1*A**X)**(K1/B))", "X**exp(A*B**X)"),
+        ("(square(sqrt(A)) - B*X)*X*X*X", "X**3*(A - B*X)"),
+        ("sqrt(K1*K2)*X + A", "A + K1*X"),
+        ("A + X + A + X", "A + 2*X"),
+        ("A*K1*X + exp(A*X)", "exp(A*X) + K1*A*X"),  # a tie between two places is no clutter
+    ],
+)
+def test_what_does_nothing_goes(found, shown):
+    assert simplified(fitted(parse(found)), VIEWS).expression == shown
+
+
+@given(trees(numbers=(-2, 0.5, 1, 2)))
+def test_the_curves_stay_and_nothing_grows(tree):
+    model = fitted(tree)
+    shown = simplified(model, VIEWS)
+    assert shown.size <= model.size and shown.n_params <= model.n_params
+    for view in "ab":
+        curve = model.predict(X, view)
+        if np.isfinite(curve).all():
+            scale = max(np.abs(model.predict(X, one)).max() for one in "ab")
+            assert shown.predict(X, view) == pytest.approx(curve, abs=1e-8 * np.nan_to_num(scale))
