@@ -97,12 +97,46 @@ dataset_definitions:
     shown_views: 3
     x_label: Time from peak (days)
     y_label: Normalised flux
+    view_labels:
+      data_0: ZTF 764116400012133, g band
+      data_1: ZTF 764116400012133, r band
+      data_2: ZTF 717101200000722, g band
+      data_3: ZTF 717101200000722, r band
+      data_4: ZTF 679215400015888, g band
+      data_5: ZTF 679215400015888, r band
   galaxies:
     label: Galaxies
     figure: 4
     shown_views: 5
     x_label: Radius / optical radius
     y_label: Normalised velocity
+    view_labels:
+      data_0: Co-added curve 1
+      data_1: Co-added curve 2
+      data_2: Co-added curve 3
+      data_3: Co-added curve 4
+      data_4: Co-added curve 5
+      data_5: Co-added curve 6
+      data_6: Co-added curve 7
+      data_7: Co-added curve 8
+      data_8: Co-added curve 9
+      data_9: Co-added curve 10
+      data_10: Co-added curve 11
+      data_11: Co-added curve 12
+      data_12: Co-added curve 13
+      data_13: Co-added curve 14
+      data_14: Co-added curve 15
+      data_15: Co-added curve 16
+      data_16: Co-added curve 17
+      data_17: Co-added curve 18
+      data_18: Co-added curve 19
+      data_19: Co-added curve 20
+      data_20: Co-added curve 21
+      data_21: Co-added curve 22
+      data_22: Co-added curve 23
+      data_23: Co-added curve 24
+      data_24: Co-added curve 25
+      data_25: Co-added curve 26
   michaelis_menten:
     label: Michaelis-Menten
     figure: 5

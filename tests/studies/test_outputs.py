@@ -51,7 +51,7 @@ def test_users_text_stays_text(make_results):
     assert "(-abs(X))" in to_csv(table)
     assert "(-abs(X))" in Path("metrics.csv").read_text()
     row = to_markdown(table).splitlines()[4]
-    assert row.replace(r"\|", "").count("|") == 7
+    assert row.replace(r"\|", "").count("|") == 8
     assert r"\<i\>" in row
     table.rows[0][0] = text_cell("=1+1")
     assert "'=1+1" in to_csv(table)

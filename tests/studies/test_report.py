@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from manyview.studies.common.grid import Grid
 from manyview.studies.common.ranks import critical_difference, indistinct
-from manyview.studies.common.statistics import bootstrap, rank_methods
+from manyview.studies.common.statistics import bootstrap, draws_within, rank_methods
 from manyview.studies.multiview.report import report_html
 from manyview.studies.multiview.reproduction import check_findings, check_table2
 from manyview.studies.multiview.tables.comparison import singularities
@@ -62,8 +62,8 @@ def test_the_front_and_the_poles(make_results):
     assert (row[1].shown, row[-1].shown[-7:]) == ("poled*", "X = 2.5")
 
 
-def paper_like(results, **changes):
-    """Ten runs of each set-up that bear out every finding."""
+def paper_like(results, n_seeds=100, **changes):
+    """Runs of each set-up that bear out every finding."""
     traits = {
         "operon": (0.1, 1),
         "operon_increased": (3, 9),
@@ -75,15 +75,17 @@ def paper_like(results, **changes):
         {
             "engine": engine,
             "dataset": "galaxies",
+            "config": "c",
+            "seed": run,
             "status": "ok",
             "seconds": seconds,
-            "train_mse": (score := 1e-3 if run < good else 0.1),
+            "train_mse": (score := 1e-3 if run % 10 < good else 0.1),
             "test_mse": score * (1 if engine == "operon_increased" else 3),
             "n_params": 6 if "operon" in engine else 2,
         }
         | changes.get(engine, {})
         for engine, (seconds, good) in traits.items()
-        for run in range(10)
+        for run in range(n_seeds)
     ]
     grid = Grid("t", [*traits], ["galaxies"], ["c"], [0])
     return replace(results, metrics=pd.DataFrame(rows), grid=grid, altered=[], best={})
@@ -112,9 +114,34 @@ def test_findings_agree_differ_or_cant_be_tested(make_results):
     assert set(verdicts(replace(paper_like(base), altered=["eggp"])).values()) == {"not testable"}
 
 
+def test_a_narrow_finding_needs_enough_seeds_and_a_refuted_one_gives_reasons(make_results):
+    base = make_results(RUNS)
+    few = {check.finding: check for check in check_findings(paper_like(base, 10))}
+    narrow = few["(c) eggp gives more good models than physo"]
+    assert narrow.verdict == "too few seeds"
+    assert "The lead is +10% (+0% to +33%)" in narrow.evidence
+    assert few["(a) eggp is much faster than pysr"].verdict == "agrees"
+    (refuted,) = (
+        check
+        for check in check_findings(paper_like(base, eggp={"train_mse": math.inf}))
+        if check.finding.startswith("(c) eggp")
+    )
+    assert refuted.verdict == "differs"
+    assert "It fails on galaxies. eggp has 100 infinite training scores." in refuted.evidence
+
+
+def test_resampling_few_seeds_gives_the_standard_error_of_their_mean():
+    values, groups = np.array([1.0, 2, 6, 10, 10, 13]), np.repeat([0, 1], 3)
+    counts = draws_within(groups)
+    expected = math.sqrt(sum(np.var(half, ddof=1) / 3 for half in np.split(values, 2))) / 2
+    assert np.std(counts @ values / 4) == pytest.approx(expected, rel=0.05)
+    assert len(draws_within(np.array([0, 0, 1]))) == 0
+
+
 def test_table2_is_refuted_only_by_as_many_runs(make_results):
-    few = paper_like(make_results(RUNS))
-    assert {check.verdict for check in check_table2(few)} == {"not testable"}
+    few = paper_like(make_results(RUNS), 10)
+    assert {check.verdict for check in check_table2(few)} == {"too few seeds"}
+    assert "0% to 28% of runs" in next(check_table2(few)).evidence
     many = replace(few, metrics=pd.concat([few.metrics] * 4))
     assert [check.verdict for check in check_table2(many)] == ["differs"] * 4
     best = make_results(RUNS).best["plain", "orange"]  # it scores 5e-5

@@ -286,6 +286,10 @@ def shown_splits(wildcards):
     return [GRID.split_file(dataset, seed) for seed in GRID.seeds if dataset]
 
 
+def refitted_splits(wildcards):
+    return split_files(GRID) if wildcards.table == "reproduction" else []
+
+
 def files_of_target(figure):
     def files(wildcards):
         if figure not in FIGURES:

@@ -9,6 +9,7 @@ use rule table as redraw_table with:
         script=script("table"),
         metrics=stored("metrics.csv"),
         best=stored("best_models.json"),
+        splits=refitted_splits,
     output:
         table_files("{table}", REDRAWN_TABLES),
     log:
@@ -29,7 +30,7 @@ use rule figure as redraw_figure with:
 
 rule redraw:
     input:
-        [table_files(table, REDRAWN_TABLES) for table in [*TABLES, "summary"]],
+        [table_files(table, REDRAWN_TABLES) for table in [*TABLES, "summary", "reproduction"]],
         [figure_files(figure, REDRAWN_FIGURES) for figure in FIGURES],
     message:
         f"The tables are in {REDRAWN_TABLES}/, and the figures in {REDRAWN_FIGURES}/."

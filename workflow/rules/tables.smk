@@ -1,7 +1,7 @@
 # Scores for every run, and the tables.
 
 TABLES = ["table1", "table2"]
-EXTRA_TABLES = ["summary", "paired"]
+EXTRA_TABLES = ["summary", "paired", "reproduction"]
 PRESENTATION = as_json(STUDY.presentation())
 
 
@@ -41,6 +41,7 @@ rule table:
         script=script("table"),
         metrics=rules.metrics.output.metrics,
         best=rules.metrics.output.best,
+        splits=refitted_splits,
     output:
         report(table_files("{table}")[0], category="Tables"),
         table_files("{table}")[1:],
@@ -59,6 +60,8 @@ rule table:
             "studies/common/tables.py",
             "studies/multiview/tables/*.py",
             "studies/multiview/results.py",
+            "studies/multiview/findings.py",
+            "studies/multiview/reproduction.py",
             "studies/common/statistics.py",
             "model/*.py",
         ),

@@ -1,13 +1,15 @@
 """Intervals and rank tests."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+
+from manyview.studies.common.tables import EMPTY, Cell, text_cell
 
 FEWEST_BLOCKS = 10  # below this, Friedman's chi-squared approximation is poor
 FEWEST_METHODS = 3
@@ -30,8 +32,27 @@ def bootstrap(sample: Any, statistic: Callable[..., Any]) -> Estimate:
         return Estimate(float(statistic(values)) if len(values) else math.nan, math.nan, math.nan)
     random = np.random.default_rng(0)
     resampled = [statistic(random.choice(values, len(values))) for _ in range(_RESAMPLES)]
+    return Estimate(float(statistic(values)), *percentiles(resampled))
+
+
+def percentiles(resampled: Sequence[float]) -> tuple[float, float]:
+    if not len(resampled):
+        return math.nan, math.nan
     low, high = np.quantile(resampled, [LEVEL / 2, 1 - LEVEL / 2], method="inverted_cdf")
-    return Estimate(float(statistic(values)), float(low), float(high))
+    return float(low), float(high)
+
+
+def draws_within(groups: Any) -> Any:
+    """How often each resample (a row) draws each member of its group. No rows if one is alone.
+
+    A group of n gets n - 1 draws: with n, small groups would give intervals that are too narrow.
+    """
+    random, counts = np.random.default_rng(0), np.zeros((_RESAMPLES, len(groups)), int)
+    for group, n in zip(*np.unique(groups, return_counts=True), strict=True):
+        if n < 2:
+            return counts[:0]
+        counts[:, groups == group] = random.multinomial(n - 1, np.full(n, 1 / n), _RESAMPLES)
+    return counts
 
 
 def share_with_interval(count: int, total: int) -> Estimate:
@@ -74,3 +95,10 @@ def nemenyi_p_values(ranking: Ranking) -> pd.DataFrame:
 
 def _spread(n_blocks: int, n_methods: int) -> float:
     return math.sqrt(n_methods * (n_methods + 1) / (12 * n_blocks))
+
+
+def estimate_cell(estimate: Estimate, style: str) -> Cell:
+    if math.isnan(estimate.value):
+        return EMPTY
+    interval = f" ({estimate.low:{style}} to {estimate.high:{style}})"
+    return text_cell(f"{estimate.value:{style}}" + interval * (not math.isnan(estimate.low)))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from manyview.engines.runs import read_run
 from manyview.model import scores
 from manyview.model.model import Model
 from manyview.model.selection import WORTHWHILE
+from manyview.model.simplifying import simplified
+from manyview.model.tree import Node
 from manyview.studies.common.grid import Grid, RunKey
 from manyview.studies.multiview.metrics import Scored
 
@@ -26,22 +28,29 @@ class Best:
     model: Model
     train: float
     test: float
+    readable: Model | None = None  # the same curves, simplified
+
+    @property
+    def shown(self) -> Node:
+        return (self.readable or self.model).tree
 
     def to_dict(self) -> dict[str, Any]:
         numbers = {"train_mse": finite_or_none(self.train), "test_mse": finite_or_none(self.test)}
-        return self.key._asdict() | numbers | {"model": self.model.to_dict()}
+        readable = {"readable": self.readable.to_dict()} if self.readable else {}
+        return self.key._asdict() | numbers | {"model": self.model.to_dict()} | readable
 
     @classmethod
     def from_dict(cls, entry: Any) -> "Best":
         train, test = (
             math.inf if entry[name] is None else entry[name] for name in ("train_mse", "test_mse")
         )
-        return cls(RunKey.of(entry), Model.from_dict(entry["model"]), train, test)
+        readable = Model.from_dict(entry["readable"]) if "readable" in entry else None
+        return cls(RunKey.of(entry), Model.from_dict(entry["model"]), train, test, readable)
 
 
 def write_best_models(path: Path, grid: Grid, scored: Scored, by: str) -> None:
     best = [
-        next(_candidates(grid, key))
+        _made_readable(grid, next(_candidates(grid, key)))
         for key in _best_runs(scored.metrics, by, ["engine", "dataset"])
     ]
     content = {
@@ -52,6 +61,11 @@ def write_best_models(path: Path, grid: Grid, scored: Scored, by: str) -> None:
         "cpus": scored.cpus,
     }
     write_json(path, content)
+
+
+def _made_readable(grid: Grid, best: Best) -> Best:
+    split = read_split(Path(grid.split_file(best.key.dataset, best.key.seed)))
+    return replace(best, readable=simplified(best.model, split.train))
 
 
 def _best_runs(metrics: pd.DataFrame, by: str, within: list[str]) -> list[RunKey]:
@@ -65,7 +79,7 @@ def _best_runs(metrics: pd.DataFrame, by: str, within: list[str]) -> list[RunKey
 
 def _candidates(grid: Grid, key: RunKey) -> Iterator[Best]:
     """The run's model, then the rest of its front."""
-    run = read_run(Path(grid.run_file(*key)))
+    run = read_run(Path(grid.run_file(*key)), with_history=False)
     split = read_split(Path(grid.split_file(key.dataset, key.seed)))
     for model in filter(None, [run.model, *(other.model for other in run.front)]):
         yield Best(

@@ -1,31 +1,40 @@
 """Our results beside the 2025 paper's findings."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from manyview.core.errors import counted
 from manyview.core.views import View
 from manyview.kernel.least_squares import refit_parameters
 from manyview.model.model import Model
-from manyview.model.scores import GOOD_SCORE, worst_view_score
+from manyview.model.scores import worst_view_score
+from manyview.studies.common.statistics import (
+    Estimate,
+    draws_within,
+    percentiles,
+    share_with_interval,
+)
+from manyview.studies.multiview.findings import SET_UPS, Finding, findings
 from manyview.studies.multiview.results import Results
 
-AGREES, DIFFERS, UNTESTABLE = "agrees", "differs", "not testable"
+AGREES, DIFFERS, TOO_FEW, UNTESTABLE = "agrees", "differs", "too few seeds", "not testable"
 
 TABLE2 = Path(__file__).with_name("table2_refit.csv")
-SET_UPS = ("operon", "operon_increased", "pysr", "physo", "eggp")
 
 _PAPER_LIMIT = 1800
 _PAPER_RUNS = 40  # behind each entry of its Table 2
 _FEWEST_RUNS = 10
 _MOST_CUT = 0.2  # the share of runs that a shorter limit may have stopped
-_MUCH = 3  # times, for "much faster"
-_CLEARLY = 1.5  # times, for "clearly worse"
 _NEAR = 2  # times a Table 2 score
+_MEASURED = ["status", "seconds", "train_mse", "test_mse", "n_params"]
 
 
 @dataclass(frozen=True)
@@ -56,109 +65,85 @@ class _Evidence:
             return f"the shorter limit cut {cut:.0%} of {engine}'s runs"
         return f"{engine} has fewer than {_FEWEST_RUNS} runs" if len(runs) < _FEWEST_RUNS else ""
 
-    def check(
-        self,
-        finding: str,
-        engines: Sequence[str],
-        measure: Callable[[Any], float],
-        style: str,
-        holds: Callable[..., Any],
-    ) -> Check:
-        values = {one: measure(self.of(one)) for one in engines if not self.of(one).empty}
-        figures = ", ".join(f"{engine} {style.format(value)}" for engine, value in values.items())
-        if obstacles := [why for why in map(self.obstacle, engines) if why]:
-            return Check(finding, UNTESTABLE, "; ".join(filter(None, [figures, *obstacles])))
-        return Check(finding, AGREES if holds(*values.values()) else DIFFERS, figures)
+    def check(self, finding: Finding) -> Check:
+        style = finding.measure.style
+        figures = ", ".join(
+            f"{engine} {style.format(finding.measure.of_runs(_records(self.of(engine))))}"
+            for engine in finding.engines
+            if not self.of(engine).empty
+        )
+        if obstacles := [why for why in map(self.obstacle, finding.engines) if why]:
+            return Check(finding.text, UNTESTABLE, "; ".join(filter(None, [figures, *obstacles])))
+        estimate = self._estimate(finding)
+        evidence = f"{figures}. {_in_words(finding, estimate)}"
+        if finding.above < estimate.low and estimate.high < finding.below:
+            return Check(finding.text, AGREES, evidence)
+        if estimate.high < finding.above or finding.below < estimate.low:
+            return Check(finding.text, DIFFERS, f"{evidence} {self._reasons(finding)}")
+        return Check(finding.text, TOO_FEW, evidence)
+
+    @cached_property
+    def _draws(self) -> pd.DataFrame:
+        """How often each resample has each split. All set-ups share them, as they do the splits."""
+        splits = self.runs[["dataset", "config", "seed"]].drop_duplicates()
+        counts = draws_within(splits.groupby(["dataset", "config"]).ngroup().to_numpy())
+        return pd.DataFrame(counts, columns=pd.MultiIndex.from_frame(splits))
+
+    def _estimate(self, finding: Finding) -> Estimate:
+        resampled = []
+        for runs in map(self.of, finding.engines):
+            records = _records(runs)
+            counts = self._draws[pd.MultiIndex.from_frame(runs[self._draws.columns.names])]
+            resampled.append(
+                [finding.measure.of_runs(records.repeat(row)) for row in counts.to_numpy()]
+            )
+        quantities = list(map(finding.quantity.of_measures, *resampled))
+        return Estimate(_quantity(finding, self.runs), *percentiles(quantities))
+
+    def _reasons(self, finding: Finding) -> str:
+        """Where it fails, and what in the runs could be to blame."""
+        failing = [
+            self.results.dataset_label(str(dataset))
+            if dataset in self.results.datasets
+            else dataset
+            for dataset, runs in self.runs.groupby("dataset", sort=False)
+            if not finding.above < _quantity(finding, runs) < finding.below
+        ]
+        reasons = [f"It fails on {', '.join(map(str, failing))}."] * bool(failing)
+        for engine in finding.engines:
+            runs = self.of(engine)
+            if infinite := int((runs.train_mse == math.inf).sum()):
+                reasons.append(f"{engine} has {counted(infinite, 'infinite training score')}.")
+            if cut := int((runs.status == "timeout").sum()):
+                reasons.append(f"The limit cut {counted(cut, 'run')} of {engine}.")
+        return " ".join(reasons)
 
 
-def _seconds(runs: Any) -> float:
-    return float(runs.seconds[runs.status != "failed"].mean())
+def _records(runs: pd.DataFrame) -> Any:
+    return np.asarray(runs[_MEASURED].to_records(index=False))
 
 
-def _good(runs: Any) -> float:
-    return float((runs.train_mse < GOOD_SCORE).mean())
+def _quantity(finding: Finding, runs: pd.DataFrame) -> float:
+    own = (_records(runs[runs.engine == engine]) for engine in finding.engines)
+    return finding.quantity.of_measures(*map(finding.measure.of_runs, own))
 
 
-def _gap(runs: Any) -> float:
-    return float(runs.test_mse.median()) / max(float(runs.train_mse.median()), 1e-300)
+def _in_words(finding: Finding, estimate: Estimate) -> str:
+    show = finding.quantity.style.format
+    bounds = {"above": finding.above, "below": finding.below}
+    wanted = " and ".join(f"{side} {at:.2g}" for side, at in bounds.items() if math.isfinite(at))
+    interval = f"{show(estimate.low)} to {show(estimate.high)}"
+    if math.isnan(estimate.low):
+        interval = "no interval"
+    name, value = finding.quantity.name, show(estimate.value)
+    return f"The {name} is {value} ({interval}), and should be {wanted}."
 
 
 def check_findings(results: Results) -> list[Check]:
     evidence = _Evidence(results)
-    check, time, share = evidence.check, (_seconds, "{:.3g} s"), (_good, "{:.0%}")
     usable = [engine for engine in SET_UPS if not evidence.obstacle(engine)]
-
-    def among(engine: str) -> list[str]:
-        """It and the other usable set-ups, which must include one that isn't Operon."""
-        rivals = [other for other in usable if other != engine]
-        return [engine, *rivals, *["eggp"] * all(one.startswith("operon") for one in rivals)]
-
-    return [
-        *(
-            check(
-                f"(a) {fast} is much faster than {slow}",
-                [fast, slow],
-                *time,
-                lambda a, b: a * _MUCH < b,
-            )
-            for fast, slow in [("operon", "eggp"), ("eggp", "pysr"), ("eggp", "physo")]
-        ),
-        check(
-            "(a) pysr and physo take about as long",
-            ["pysr", "physo"],
-            *time,
-            lambda a, b: 1 / _MUCH < a / b < _MUCH,
-        ),
-        check(
-            "(b) operon gives the fewest good models",
-            among("operon"),
-            *share,
-            lambda a, *b: a < min(b),
-        ),
-        check(
-            "(b) operon_increased gives the most",
-            among("operon_increased"),
-            *share,
-            lambda a, *b: a > max(b),
-        ),
-        check(
-            "(b) operon_increased uses more parameters than the capped engines",
-            [one for one in among("operon_increased") if one != "operon"],
-            lambda runs: float(runs.n_params.mean()),
-            "{:.1f}",
-            lambda a, *b: a > max(b),
-        ),
-        check(
-            "(c) eggp gives more good models than physo",
-            ["eggp", "physo"],
-            *share,
-            lambda a, b: a > b,
-        ),
-        check(
-            "(c) pysr gives fewer than both",
-            ["pysr", "eggp", "physo"],
-            *share,
-            lambda a, *b: a < min(b),
-        ),
-        *(
-            check(
-                f"(d) {engine}'s median test score is clearly worse than its training score",
-                [engine],
-                _gap,
-                "{:.2f} times",
-                lambda ratio: ratio > _CLEARLY,
-            )
-            for engine in SET_UPS
-            if engine != "operon_increased"
-        ),
-        check(
-            "(d) operon_increased's is not",
-            ["operon_increased"],
-            _gap,
-            "{:.2f} times",
-            lambda ratio: ratio <= _CLEARLY,
-        ),
-    ]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of failed runs
+        return [evidence.check(finding) for finding in findings(usable)]
 
 
 def check_table2(results: Results) -> Iterator[Check]:
@@ -170,16 +155,18 @@ def check_table2(results: Results) -> Iterator[Check]:
         finding, theirs = f"Table 2: {row.engine} on {row.dataset}", row.worst_view_reduced_mse
         best = results.best.get((row.engine, row.dataset))
         ours = _refitted_score(best.model, results.split(best.key).whole) if best else math.inf
-        n_runs = len(results.runs(row.engine, row.dataset))
-        figures = f"ours {ours:.2e} from {n_runs} runs, the paper's {theirs:.2e}"
+        runs = results.runs(row.engine, row.dataset)
+        figures = f"ours {ours:.2e} from {len(runs)} runs, the paper's {theirs:.2e}"
         if ours <= _NEAR * theirs and row.engine not in results.altered:
             yield Check(finding, AGREES, figures)
-        elif obstacle := evidence.obstacle(row.engine) or f"fewer than {_PAPER_RUNS} runs" * (
-            n_runs < _PAPER_RUNS
-        ):
+        elif obstacle := evidence.obstacle(row.engine):
             yield Check(finding, UNTESTABLE, f"{figures}; {obstacle}")
+        elif len(runs) < _PAPER_RUNS:
+            share = f"0% to {share_with_interval(0, len(runs)).high:.0%} of runs may be as good"
+            yield Check(finding, TOO_FEW, f"{figures}; {share}; the paper's is 1 in {_PAPER_RUNS}")
         else:
-            yield Check(finding, DIFFERS, figures)
+            infinite = int((runs.train_mse == math.inf).sum())
+            yield Check(finding, DIFFERS, figures + f"; {infinite} score infinity" * bool(infinite))
 
 
 def _refitted_score(model: Model, views: Sequence[View]) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from manyview.core.errors import counted
 from manyview.core.files import check_format, read_json
 from manyview.core.views import Split
 from manyview.data.splits import read_split
@@ -48,6 +49,22 @@ class Results:
     def runs(self, engine: str, dataset: str | None = None) -> pd.DataFrame:
         rows = self.metrics[self.metrics.engine == engine]
         return rows if dataset is None else rows[rows.dataset == dataset]
+
+    def view_label(self, dataset: str, view: str) -> str:
+        return self.datasets[dataset].view_labels.get(view, view)
+
+    def excess(self, best: Best) -> str:
+        """What the model has more of than its config allows, or nothing."""
+        runs = self.runs(best.key.engine, best.key.dataset)
+        flags = runs["flags"][
+            (runs.config == best.key.config) & (runs.seed == best.key.seed)
+        ].item()
+        amounts = {
+            "over_size": counted(best.model.size, "node"),
+            "over_params": counted(best.model.n_params, "parameter"),
+            "over_constants": counted(best.model.n_constants, "constant"),
+        }
+        return ", ".join(amount for flag, amount in amounts.items() if flag in flags.split())
 
     def split(self, key: RunKey) -> Split:
         return read_split(Path(self.grid.split_file(key.dataset, key.seed)))

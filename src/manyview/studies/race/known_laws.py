@@ -29,7 +29,7 @@ class Range:
 
     def draw(self, random: Any, count: int, stretch: float = 1) -> Floats:
         """A stretched range has the same lower end, where laws often stop being defined."""
-        share = random.uniform(0, 1, count)
+        share: Floats = random.uniform(0, 1, count)
         high = self.low + stretch * (self.high - self.low)
         if self.is_logarithmic:
             return self.low * (high / self.low) ** share
@@ -43,7 +43,9 @@ def ranges(text: str) -> list[Range]:
 
 def true_model(row: Row, n_views: int, random: Any) -> Model:
     spans = ranges(row["parameters"]) if "parameters" in row else []
-    drawn = {name: span.draw(random, n_views) for name, span in zip("ABC", spans, strict=False)}
+    drawn = {
+        name: span.draw(random, n_views).tolist() for name, span in zip("ABC", spans, strict=False)
+    }
     return Model.lettered(parse(row["law"]), {}, drawn, [f"v{one}" for one in range(n_views)])
 
 

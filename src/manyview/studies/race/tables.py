@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from manyview.studies.common.statistics import Estimate, bootstrap, share_with_interval
+from manyview.studies.common.statistics import bootstrap, estimate_cell, share_with_interval
 from manyview.studies.common.tables import EMPTY, Cell, Table, number_cell
 from manyview.studies.race.events import ANYTIME, LAWS, VIEWS
 from manyview.studies.race.results import CLOSE_ENOUGH, Results
@@ -60,7 +60,7 @@ def unseen_views(results: Results) -> Table:
         ]
         ratios = (runs.set_index(keys).unseen_mse / ours).dropna()
         against = [
-            _estimate_cell(bootstrap(ratios, np.median), "{:.2g}"),
+            estimate_cell(bootstrap(ratios, np.median), ".2f"),
             Cell(int((ratios < 1).sum()), f"{(ratios < 1).sum()} of {len(ratios)}"),
         ]
         rows.append(
@@ -86,13 +86,6 @@ def unseen_views(results: Results) -> Table:
     )
 
 
-def _estimate_cell(estimate: Estimate, style: str) -> Cell:
-    if math.isnan(estimate.value):
-        return EMPTY
-    value, low, high = map(style.format, (estimate.value, estimate.low, estimate.high))
-    return Cell(estimate.value, value if math.isnan(estimate.low) else f"{value} ({low} to {high})")
-
-
 def known_laws(results: Results) -> Table:
     rows = []
     for engine in results.grids[LAWS].engines:
@@ -101,7 +94,7 @@ def known_laws(results: Results) -> Table:
         for column in ("law_is_on_front", "law_is_chosen"):
             found = int(runs[column].sum())
             share = share_with_interval(found, len(runs))
-            row += [number_cell(found), _estimate_cell(share, "{:.0%}")]
+            row += [number_cell(found), estimate_cell(share, ".0%")]
         rows.append(row)
     columns = {
         "engine": "Engine",

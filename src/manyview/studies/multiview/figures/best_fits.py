@@ -34,7 +34,7 @@ _MOST_VIEWS = 8
 def best_fits(results: Results, dataset: str) -> Figure:
     engines, definition = results.grid.engines, results.datasets[dataset]
     bests = {one: results.best[one, dataset] for one in engines if (one, dataset) in results.best}
-    formulas = {engine: typeset(best.model.tree, _FORMULA_WIDTH) for engine, best in bests.items()}
+    formulas = {engine: typeset(best.shown, _FORMULA_WIDTH) for engine, best in bests.items()}
     n_columns = min(2, len(engines))
     rows = [engines[first : first + n_columns] for first in range(0, len(engines), n_columns)]
     heights = []
@@ -66,13 +66,17 @@ def best_fits(results: Results, dataset: str) -> Figure:
         names = [view.name for view in split.train]
         shown = evenly(len(names), definition.shown_views or _MOST_VIEWS)
         formulas[engine].draw(header)
+        excess = results.excess(best)
+        facts = f"over a cap: {excess}" if excess else f"size {best.model.size}"
+        header.set_title(facts, loc="right", fontsize=FONT_SIZE, fontweight="normal", color=GREY)
         _draw_panel(figure.add_subplot(cells[2 * line + 1, column]), best, split, shown, definition)
 
-    labels = [definition.view_labels.get(names[index], names[index]) for index in shown]
+    labels = [results.view_label(dataset, names[index]) for index in shown]
     if labels:
         _add_legend(figure, labels, n_columns)
     hidden = len(shown) < len(names)
     notes = [f"{len(shown)} of the {len(names)} views are shown; scores cover all."] * hidden
+    notes += ["Laws are simplified, and sizes are of the engine's own form."] * bool(bests)
     add_notes(figure, notes + results.footnotes())
     return figure
 

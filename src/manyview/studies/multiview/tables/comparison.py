@@ -6,16 +6,14 @@ import numpy as np
 
 from manyview.kernel.singularities import singular_point
 from manyview.model.scores import GOOD_SCORE
-from manyview.studies.common.statistics import Estimate, bootstrap
+from manyview.studies.common.statistics import bootstrap, estimate_cell
 from manyview.studies.common.tables import (
-    EMPTY,
-    Cell,
     Table,
     formula_cell,
     number_cell,
     text_cell,
 )
-from manyview.studies.multiview.reproduction import Check
+from manyview.studies.multiview.reproduction import Check, check_findings, check_table2
 from manyview.studies.multiview.results import Results
 
 
@@ -52,15 +50,6 @@ def engine_summary(results: Results) -> Table:
     return Table(caption, [*map(text_cell, header)], rows, "l" + "r" * 7, results.footnotes())
 
 
-def estimate_cell(estimate: Estimate, style: str) -> Cell:
-    if np.isnan(estimate.value):
-        return EMPTY
-    interval = (
-        "" if np.isnan(estimate.low) else f" ({estimate.low:{style}} to {estimate.high:{style}})"
-    )
-    return text_cell(f"{estimate.value:{style}}{interval}")
-
-
 def singularities(results: Results) -> Table:
     rows = []
     for (engine, dataset), best in results.best.items():
@@ -75,9 +64,9 @@ def singularities(results: Results) -> Table:
                 [
                     text_cell(results.dataset_label(dataset)),
                     text_cell(results.engine_label(engine)),
-                    formula_cell(best.model.tree),
+                    formula_cell(best.shown),
                     text_cell(f"{len(found)} of {len(views)}"),
-                    text_cell(f"{found[0][0]}, at X = {place}"),
+                    text_cell(f"{results.view_label(dataset, found[0][0])}, at X = {place}"),
                 ]
             )
     caption = (
@@ -90,6 +79,14 @@ def singularities(results: Results) -> Table:
         rows,
         "llXrl",
     )
+
+
+def reproduction(results: Results) -> Table:
+    caption = (
+        "The paper's findings, with 95% intervals over the seeds, and its best models. "
+        "Ours agrees if, refitted on all rows, it scores at most twice the paper's."
+    )
+    return checks_table(caption, [*check_findings(results), *check_table2(results)])
 
 
 def checks_table(caption: str, checks: Iterable[Check]) -> Table:

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from manyview.studies.common.statistics import bootstrap
+from manyview.studies.common.statistics import bootstrap, estimate_cell
 from manyview.studies.common.tables import Cell, Table, number_cell
 from manyview.studies.multiview.results import Results
-from manyview.studies.multiview.tables.comparison import estimate_cell
 
 _SCORES = {"test_mse": "Worst view", "test_mean_mse": "Mean of the views"}
 

@@ -12,6 +12,7 @@ from manyview.studies.common.tables import (
     formula_cell,
     number_cell,
     score_cell,
+    text_cell,
 )
 from manyview.studies.multiview.results import Results
 
@@ -58,26 +59,30 @@ def best_expressions(results: Results) -> Table:
                 Cell(engine, results.engine_label(engine)),
             ]
             if best := results.best.get((engine, dataset)):
-                row += [formula_cell(best.model.tree), number_cell(best.model.size)]
+                law = replace(formula_cell(best.shown), value=formula_cell(best.model.tree).value)
+                row += [law, number_cell(best.model.size)]
                 row += [score_cell(best.train), score_cell(best.test)]
+                row += [text_cell(results.excess(best))]
             else:
                 row += [
                     Cell(
                         None,
                         "no finite score" if len(results.runs(engine, dataset)) else "not run yet",
                     ),
-                    EMPTY,
-                    EMPTY,
-                    EMPTY,
+                    *[EMPTY] * 3,
+                    text_cell(""),
                 ]
             rows.append(row)
-    names = ("dataset", "engine", "expression", "size", "train_mse", "test_mse")
+    names = ("dataset", "engine", "expression", "size", "train_mse", "test_mse", "over_a_cap")
     return Table(
         caption=f"Each engine's model with the lowest {results.best_model_by} score. K marks a "
-        "constant shared by all views; other capitals but X are fitted to each view.",
-        header=[Cell(name, name.removesuffix("_mse").capitalize()) for name in names],
+        "constant shared by all views; other capitals but X are fitted to each view. "
+        "Expressions are simplified; sizes, scores and caps are those of the engine's own form.",
+        header=[
+            Cell(name, name.removesuffix("_mse").replace("_", " ").capitalize()) for name in names
+        ],
         rows=rows,
-        alignment="llXrrr",
+        alignment="llXrrrl",
         notes=results.footnotes(),
     )
 
