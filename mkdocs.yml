@@ -37,6 +37,7 @@ nav:
       - formulas.md
       - native.md
       - method.md
+      - race.md
       - regression.md
       - architecture.md
   - Results:

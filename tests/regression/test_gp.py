@@ -232,6 +232,15 @@ def test_mrgp_mutation_can_shrink_a_tree_to_a_leaf(random):
     assert np.mean(children.length == 1) == pytest.approx(1 / 8, abs=0.03)
 
 
+@pytest.mark.parametrize("deep", [False, True])
+def test_only_a_deep_crossover_exceeds_mrgps_depth(random, deep):
+    parents = tree("X1 sin sin sin", width=15).take(np.zeros(500, int))
+    for crossover_rate, deepest in [(1, 6 if deep else 3), (0, 3)]:
+        method = MRGP(crossover_rate=crossover_rate, max_depth=3, deep_crossover=deep)
+        method.n_features_in_ = 1
+        assert shapes(method._breed(parents, random)).depth.max() == deepest
+
+
 def test_mrgp_clips_to_the_training_range(random):
     X, y = friedman(random)
     predicted = MRGP(**SMALL).fit(X, y).predict(1e3 * X)

@@ -40,6 +40,19 @@ def test_table2_follows_the_setting(make_results, by, expression):
     assert "no finite score" in to_markdown(table)
 
 
+def test_table2_shows_a_readable_law_with_the_scored_size_and_any_excess(make_results):
+    results = make_results({"e": ["abs(abs(abs(X)))"]})
+    results.metrics["flags"] = "over_size"
+    table = TABLES["table2"](results)
+    (row,) = csv.DictReader(io.StringIO(to_csv(table)))
+    assert (row["expression"], row["size"], row["over_a_cap"]) == (
+        "abs(abs(abs(X)))",
+        "4",
+        "4 nodes",
+    )
+    assert table.rows[0][2].shown == "abs(X)"
+
+
 def test_table1_averages_the_runs_that_didnt_fail(make_results):
     table = TABLES["table1"](make_results(MIXED))
     assert to_csv(table) == "dataset,good,broken\norange,1.5,3.0\n"

@@ -75,15 +75,16 @@ def test_what_the_regression_target_runs_and_reruns(tmp_path):
 
 
 def study_of(test_mse):
-    """From each dataset's and method's errors in three trials."""
+    """From each dataset's and method's errors in its trials."""
     rows = [
-        {"dataset": dataset, "method": method, "test_mse": value, "train_mse": 1, "cause": ""}
+        {"dataset": dataset, "method": method, "seed": seed, "test_mse": value}
+        | {"train_mse": 1, "cause": ""}
         for (dataset, method), values in test_mse.items()
-        for value in values
+        for seed, value in enumerate(values)
     ]
     methods = load_regression().presentation("t")["methods"]
-    grid = Grid("t", ["afp", "rf"], ["a", "b"], ["tuned"], [0, 1, 2])
     metrics = pd.DataFrame(rows).assign(size=1, seconds=54, status="ok")
+    grid = Grid("t", [*metrics.method.unique()], ["a", "b"], ["tuned"], [*metrics.seed.unique()])
     return Results(grid, metrics, {name: typed(Method, methods[name]) for name in grid.engines})
 
 
@@ -102,5 +103,15 @@ def test_ranks_are_of_medians_with_ties_averaged_and_failures_last():
     ]
     published = results.metrics.assign(test_mse=np.where(results.metrics.method == "rf", 4, 3))
     afp, rf = ([cell.value for cell in row] for row in against_published(results, published).rows)
-    assert afp[4:] == [1, "b (inf)", ""]
-    assert rf[4:] == [1, "b (2.25)", "a (0.5)"]
+    assert afp[4:7] == [1, "b (inf)", ""]
+    assert rf[4:8] == [1, "b (2.25)", "a (0.5)", "1.38 (0.50 to 2.25)"]
+
+
+def test_the_rank_correlation_has_an_interval_and_the_authors_own_as_a_yardstick():
+    errors = {"afp": 1, "rf": 2, "mlp": 3}
+    results = study_of({(name, one): [error] for name in "ab" for one, error in errors.items()})
+    swapped = results.metrics.replace({"method": {"rf": "mlp", "mlp": "rf"}})
+    published = pd.concat([swapped.assign(seed=seed) for seed in range(2)], ignore_index=True)
+    caption = against_published(results, published).caption
+    assert "mean ranks is 0.50 (0.50 to 0.50)" in caption
+    assert "Between 1 trial of the authors' and their others, it is 1.00" in caption
