@@ -143,7 +143,7 @@ class _ViewFitter:
 
     def fit(self, random: Any, tree: Any) -> tuple[float, Sequence[float]]:
         """The mean squared error, and the coefficients that give it."""
-        if tree.CoefficientsCount > len(self.y):
+        if not 0 < tree.CoefficientsCount <= len(self.y):
             return self._unfitted(tree)  # the optimiser would do nothing and report a cost of 0
         # The tree that it returns is updated only if the error halved; the summary always is.
         _, summary = self.optimizer(random, tree)
