@@ -26,8 +26,8 @@ engine_definitions:
     aggregation: worst
     options:
       generations: 1000000000
-      population_size: 1000
-      pool_size: 1000
+      population_size: 5000
+      pool_size: 5000
       optimizer_iterations: 10
       obey_caps: true
   pysr_best:
@@ -35,14 +35,19 @@ engine_definitions:
     label: PySR
     color: "#CC79A7"
     memory_mb: 3000
-    options: {iterations: 1000000, population_size: 27, populations: 31, optimizer_iterations: 8}
+    options:
+      iterations: 1000000
+      populations: 8
+      population_size: 27
+      optimizer_iterations: 30
+      optimize_weight: 0.01
   physo_best:
     adapter: physo
     label: PhySO
     color: "#009E73"
     memory_mb: 1200
     max_constants: 2
-    options: {epochs: 1000000, batch_size: 100, optimizer_iterations: 3}
+    options: {epochs: 1000000, batch_size: 40, optimizer_iterations: 1}
   eggp_best:
     adapter: eggp
     label: eggp
