@@ -97,6 +97,18 @@ def test_a_seed_gives_one_result_on_any_number_of_threads():
     assert find(THEOPH, seed=1) == find(THEOPH, seed=1, threads=3) != find(THEOPH, seed=2)
 
 
+def test_a_head_start_gives_a_good_model_sooner_and_the_same_one_in_the_end(monkeypatch):
+    def run():
+        steps = []
+        result = find(THEOPH, 40_000, on_progress=lambda now: steps.append(now))
+        return result.chosen, min(now.loss for now in steps if now.candidates <= 6000)
+
+    chosen, early_loss = run()
+    monkeypatch.setattr("manyview.native.search._HEAD_START", 0)
+    chosen_abreast, early_loss_abreast = run()
+    assert chosen == chosen_abreast and early_loss < early_loss_abreast / 1.5
+
+
 def test_an_exact_law_comes_out_at_its_smallest():
     model = find(exponential_views(), select="mdl").chosen.model
     assert model.expression == "A*exp(B*X)"

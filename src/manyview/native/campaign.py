@@ -1,5 +1,6 @@
 """The islands that search one frame, and the best that any of them has found."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +30,8 @@ class Campaign:
         self.record, self.idle = float("inf"), 0
         self._pattern: dict[float, bool] = {}
 
-    def collect(self, n_candidates: int) -> None:
-        for island in self.islands:
+    def collect(self, bred: Container[Island], n_candidates: int) -> None:
+        for island in filter(bred.__contains__, self.islands):
             island.collect()
             self.hall.absorb(island.hall)
             island.restart_if_idle()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice, tee, zip_longest
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from manyview.model.selection import Found, Selection
 from manyview.native.campaign import Campaign
 from manyview.native.evolution.brood import LARGEST_BROOD
 from manyview.native.finishing import Finisher
+from manyview.native.island import Island
 from manyview.native.judging import Judge
 from manyview.native.options import Options
 from manyview.native.planning import plan_campaigns
@@ -28,6 +30,7 @@ __all__ = ["Progress", "Result", "load_entries", "search"]
 
 _FEWEST_GENERATIONS = 24
 _FIRST_BROOD = 16.0  # candidates
+_HEAD_START = 60  # generations
 _POOLED_FROM = 0.8  # the share of the budget after which islands go on from the best of all
 _IDLE_WHEN_EXACT = 6_000  # candidates that may still shorten an exact law
 # So many independent searches must have found the best law, and so many candidates no better.
@@ -35,6 +38,7 @@ _AGREEMENTS = ((4, 15_000), (3, 50_000))
 _FINISHING_SHARE, _FINISHING_SECONDS = 0.25, 1.0  # of a time limit: the smaller
 
 Ending = Literal["candidates", "time", "interrupt", "agreement", "exact"]
+Turn = dict[Island, list[int]]  # those that breed, with each brood's number of candidates
 
 
 @dataclass(frozen=True)
@@ -104,8 +108,8 @@ class _Run:
     def to_the_end(self, threads: int, on_progress: Callable[[Progress], None] | None) -> Ending:
         with ThreadPoolExecutor(threads) as pool:
             try:
-                for quotas in self._generations():
-                    if not self._breed(pool, threads, quotas):
+                for turn in self._turns():
+                    if not self._breed(pool, threads, turn):
                         return "time"
                     if on_progress:
                         on_progress(self._progress())
@@ -119,23 +123,37 @@ class _Run:
                 self.stop[0] = 1
         return "candidates"
 
-    def _generations(self) -> Iterator[list[int]]:
-        """Each brood's number of candidates."""
+    def _turns(self) -> Iterator[Turn]:
+        """Islands that seek the lowest loss never meet, so the order of their work is free. Each
+        gets a head start on the next: one grown island has a good model sooner than four young."""
+        head_start = 0 if self.options.seeks_law else _HEAD_START
+        schedules = [
+            chain([None] * head_start * index, schedule)
+            for index, schedule in enumerate(tee(self._generations(), len(self.islands)))
+        ]
+        for generations in zip_longest(*schedules):
+            pairs = zip(self.islands, generations, strict=True)
+            if turn := {island: quotas[island] for island, quotas in pairs if quotas}:
+                yield turn
+
+    def _generations(self) -> Iterator[Turn]:
         n_broods = sum(len(island.broods) for island in self.islands)
         largest = min(LARGEST_BROOD, max(self.budget / n_broods / _FEWEST_GENERATIONS, 4))
-        size = _FIRST_BROOD
-        while self.spent < self.budget:
-            total = int(min(n_broods * int(min(size, largest)), self.budget - self.spent))
-            self.spent += total
-            yield [(total + index) // n_broods for index in range(n_broods)]
+        size, planned = _FIRST_BROOD, 0
+        while planned < self.budget:
+            total = int(min(n_broods * int(min(size, largest)), self.budget - planned))
+            planned += total
+            shares = ((total + index) // n_broods for index in range(n_broods))
+            yield {island: [*islice(shares, len(island.broods))] for island in self.islands}
             size = min(self.leader.problem.tactics.brood_growth * size, LARGEST_BROOD)
 
-    def _breed(self, pool: ThreadPoolExecutor, threads: int, quotas: list[int]) -> bool:
+    def _breed(self, pool: ThreadPoolExecutor, threads: int, turn: Turn) -> bool:
         """One generation. False if the time ran out."""
-        shares = iter(quotas)
+        n_candidates = sum(map(sum, turn.values()))
+        self.spent += n_candidates
         tasks = [partial(self.pursuer.advance, self.stop)]
-        for island in self.islands:
-            tasks += island.tasks([next(shares) for _ in island.broods], self.stop)  # type: ignore[arg-type]
+        for island, quotas in turn.items():
+            tasks += island.tasks(quotas, self.stop)  # type: ignore[arg-type]
         pending = iter(tasks)
         workers = [pool.submit(_work_through, pending) for _ in range(min(threads, len(tasks)))]
         try:
@@ -152,7 +170,7 @@ class _Run:
             for worker in workers:
                 worker.result()
             for campaign in self.campaigns:
-                campaign.collect(sum(quotas))
+                campaign.collect(turn, n_candidates)
         return not self.stop[0] and time.monotonic() < self.started + self.seconds
 
     def _early_ending(self) -> Ending | None:
