@@ -47,7 +47,7 @@ nav:
       - benchmarks.md
 
 # Tables that the workflow wrote. The reference run's page links to them.
-not_in_nav: /reference/*.md
+not_in_nav: /reference/**/*.md
 
 validation:
   omitted_files: warn
