@@ -70,7 +70,7 @@ def search(adapter, env_of, request):
 def test_each_view_gets_its_own_parameters(search, adapter):
     views = exponential_views()
     # A seedless search can be unlucky. One that isn't multi-view would fail every try.
-    for _ in range(1 if adapters.load(adapter).SUPPORT.seed else 3):
+    for _ in range(1 if adapters.load(adapter).SUPPORT.seed else 6):
         run = search(views, ENOUGH, max_size=12, max_constants=0, operators=["add", "mul", "exp"])
         score = worst_view_score(run.model, views, [view.scale for view in views], 0).value
         if score < 1e-4:

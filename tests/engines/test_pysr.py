@@ -64,6 +64,10 @@ def test_the_best_so_far_is_reported_with_losses_that_we_reproduce(search):
     assert pilot.candidates and during.candidates
 
 
+def test_a_weight_for_fitting_reaches_pysr(search):
+    assert [call["weight_optimize"] for call in search(optimize_weight=0.01).calls] == [0.01] * 2
+
+
 def test_only_a_search_with_cycles_left_is_a_time_out(search):
     assert not search(cycle_seconds=29.5).outcome.timed_out  # it ends after the limit, but whole
     assert search(cut=True).outcome.timed_out

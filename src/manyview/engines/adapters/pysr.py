@@ -39,7 +39,8 @@ _SMALLEST_MAXSIZE = 7
 _SMALLEST_POPULATION = 16
 _WARM_UP_ROWS = 8  # of each view
 _FEWEST_ROUNDS = 4  # that the populations should have time for
-_GROWTH_BETWEEN_REPORTS = 1.05  # of the time spent
+_SHARE_BETWEEN_REPORTS = 0.05  # of the time spent
+_LEAST_BETWEEN_REPORTS = 0.01  # seconds
 # Julia compiles packages for this processor alone, unless it is given others.
 _CPU_TARGETS = {"x86_64": "generic;haswell,-rdrnd,clone_all;x86-64-v4,-rdrnd,base(1)"}
 
@@ -129,14 +130,14 @@ def _evolve(task: Task, options: Options, deadline: float) -> Outcome:
     import pysr
 
     views, cycles = task.views, 1  # the last cycle isn't announced
-    started, reported = time.time(), 0.0
+    started = due = time.time()
 
     def after_cycle(front: Callable[[], Sequence[Row]]) -> None:
-        nonlocal cycles, reported
+        nonlocal cycles, due
         cycles += 1
-        if time.time() - started > reported * _GROWTH_BETWEEN_REPORTS:
+        if (now := time.time()) >= due:
             task.report(replace(_outcome(task, options, front()), timed_out=True))
-            reported = time.time() - started
+            due = now + max(_SHARE_BETWEEN_REPORTS * (now - started), _LEAST_BETWEEN_REPORTS)
 
     regressor = _regressor(task.settings, options, after_cycle)
     pysr.jl.seval(f"manyview_deadline[] = {min(deadline, sys.float_info.max)!r}")
@@ -182,7 +183,6 @@ def _regressor(settings: Settings, options: Options, after_cycle: Callable[[Any]
         niterations=options.iterations,
         optimizer_nrestarts=options.optimizer_restarts,
         optimizer_iterations=options.optimizer_iterations,
-        weight_optimize=options.optimize_weight,
         binary_operators=[_SIGNS[name] for name in settings.operators if name in _SIGNS],
         unary_operators=[name for name in settings.operators if name not in _SIGNS],
         precision=options.precision,
@@ -192,6 +192,7 @@ def _regressor(settings: Settings, options: Options, after_cycle: Callable[[Any]
         input_stream="devnull",
         verbosity=0,
         progress=False,
+        **({"weight_optimize": options.optimize_weight} if options.optimize_weight else {}),
     )
 
 

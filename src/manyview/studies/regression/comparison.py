@@ -69,7 +69,8 @@ def _aligned(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """On the datasets that all the methods in common have reached."""
     ours, theirs = results.medians(column).align(_medians(published, column), join="inner")
-    return ours.dropna().align(theirs, join="inner")
+    ours, theirs = ours.dropna().align(theirs, join="inner")
+    return ours, theirs
 
 
 def _rank_correlation(ours: pd.DataFrame, theirs: pd.DataFrame) -> Estimate:
