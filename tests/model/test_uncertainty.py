@@ -18,3 +18,11 @@ def test_a_nearly_singular_view_leaves_a_constants_error_right(nearness):
     assert errors.constants["K1"] == pytest.approx(
         np.linalg.inv(design.T @ design)[0, 0] ** 0.5, 1e-3
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_value_that_does_next_to_nothing_has_no_finite_error_and_raises_no_warning():
+    x = np.linspace(0, 2, 20)
+    model = Model(parse("A*X + B*exp(-715 - X)"), {}, {"v": {"A": 1, "B": 1}})
+    errors = standard_errors(model, [View("v", x[:, None], x, np.ones(20))]).parameters["v"]
+    assert np.isfinite(errors["A"]) and errors["B"] == np.inf

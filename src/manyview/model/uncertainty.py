@@ -175,7 +175,8 @@ def _factorise(jacobian: Floats, unreduced: Floats) -> tuple[Floats, Floats, Any
     padded = np.concatenate([np.nan_to_num(jacobian / lengths), padding], axis=-2)
     basis, sizes, directions = np.linalg.svd(padded, full_matrices=False)
     is_firm = (sizes > _SINGULAR)[..., None]
-    root = directions / np.where(is_firm, sizes[..., None], np.inf) / lengths
+    with np.errstate(over="ignore"):  # a vanishing slope rightly gives an infinite error
+        root = directions / np.where(is_firm, sizes[..., None], np.inf) / lengths
     loose = np.any(~is_firm & (np.abs(directions) > 1e-3), axis=-2)
     return basis[..., :n_rows, :] * is_firm.mT, root, loose
 
