@@ -154,3 +154,24 @@ def test_a_score_that_ours_never_reaches_is_a_loss_and_not_a_gap(tmp_path):
     results = results_of(tmp_path, {"eggp_best": [[(9, 1)]] * 3, "native_loss": [[(1, 2)]] * 3})
     assert lead(results) == 0
     assert tables.speed(results).rows[0][-1].shown == "never"
+
+
+@pytest.mark.parametrize(("last", "expected"), [(1, 10 / 4), (2, 0)])
+def test_a_lucky_dip_counts_for_the_peer_and_not_for_ours(tmp_path, last, expected):
+    peer = [(10, 1), (20, 5), (50, 1)]
+    ours = [(0.1, 1), (2, 5), (4, last)]
+    results = results_of(tmp_path, {"eggp_best": [peer] * 3, "native_loss": [ours] * 3})
+    assert results.lead("eggp_best", "orange", "size15_params2", "test_mse") == expected
+
+
+def test_the_final_scores_are_the_median_of_each_seeds_last(tmp_path):
+    peer = [[(1, 0.001), (2, 0.004)], [(3, 0.002)], [(1, 0.009)]]
+    results = results_of(tmp_path, {"eggp_best": peer})
+    rows = [[cell.shown for cell in row] for row in tables.final_scores(results).rows]
+    assert rows[2:] == [["Test", "eggp", "4"], ["Test", "native", "\N{EN DASH}"]]
+
+
+def test_a_table_says_unfinished_only_of_its_own_runs(tmp_path):
+    results = results_of(tmp_path, {"eggp_best": [[(9, 1)]] * 3, "native_loss": [[(1, 2)]] * 3})
+    assert results.footnotes("anytime") == []
+    assert results.footnotes("anytime", "views") == ["Unfinished: 6 of 12 runs are missing."]

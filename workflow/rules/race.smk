@@ -1,6 +1,6 @@
 # The race: anytime curves, unseen views and known laws, at equal CPU time.
 
-RACE_TABLES = ["speed", "views", "laws", "effort"]
+RACE_TABLES = ["speed", "scores", "views", "laws", "effort"]
 RACE_GRID = replace(GRID, prefix="race_{event}_")
 RACE_ANALYSIS = ["studies/race/*.py", "studies/common/statistics.py", "model/*.py"]
 

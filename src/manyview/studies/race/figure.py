@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from manyview.plots.style import PAGE_WIDTH, add_notes, plain
 from manyview.studies.race.events import ANYTIME
-from manyview.studies.race.results import Results
+from manyview.studies.race.results import TIMED, Results
 
 _TITLES = {"train_mse": "training rows", "test_mse": "test rows"}
 _EARLIEST = 0.005  # seconds
@@ -44,7 +44,7 @@ def anytime_curves(results: Results) -> Figure:
         "The model with the best training score so far, as the median over the seeds. "
         "A dot marks the median end of the search. Start-up is off the clock."
     )
-    add_notes(figure, [note, *results.footnotes()])
+    add_notes(figure, [note, *results.footnotes(*TIMED)])
     return figure
 
 

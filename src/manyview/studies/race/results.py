@@ -12,10 +12,11 @@ import pandas as pd
 from manyview.studies.common.config import EngineDefinition, RaceConfig, typed
 from manyview.studies.common.grid import Grid
 from manyview.studies.multiview.results import engine_color
-from manyview.studies.race.events import ANYTIME, PAPER
+from manyview.studies.race.events import ANYTIME, BUDGETS, PAPER
 
 # A goal is reached within this factor, so that a late, trifling gain doesn't make a peer look slow.
 CLOSE_ENOUGH = 1.05
+TIMED = (ANYTIME, BUDGETS, PAPER)  # the events behind the curves
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,17 @@ class Results:
         if theirs.empty or ours.empty or theirs.iloc[-1] == math.inf:
             return math.nan
         goal = theirs.iloc[-1] * CLOSE_ENOUGH
-        return _first_time(theirs, goal) / _first_time(ours, goal)
+        # A test score can dip by luck. Only the peer gets the credit for that.
+        worst_to_come = ours[::-1].cummax()
+        return _first_time(theirs, goal) / _first_time(worst_to_come, goal)
 
-    def footnotes(self) -> list[str]:
-        n_runs = sum(len(grid.runs()) for grid in self.grids.values())
-        n_missing = n_runs - len(self.metrics)
-        cpus = sorted(set(self.metrics.cpu.dropna()))
+    def footnotes(self, *events: str) -> list[str]:
+        runs = self.metrics[self.metrics.event.isin(events)]
+        n_runs = sum(len(self.grids[event].runs()) for event in events)
+        n_missing = n_runs - len(runs)
+        cpus = sorted(set(runs.cpu.dropna()))
         notes = {
-            f"Unfinished race: {n_missing:,} of {n_runs:,} runs are missing.": n_missing,
+            f"Unfinished: {n_missing:,} of {n_runs:,} runs are missing.": n_missing,
             f"The runs are from different processors: {'; '.join(cpus)}.": len(cpus) > 1,
         }
         return [note for note, applies in notes.items() if applies]

@@ -8,7 +8,7 @@ import pandas as pd
 from manyview.studies.common.statistics import bootstrap, estimate_cell, share_with_interval
 from manyview.studies.common.tables import EMPTY, Cell, Table, number_cell
 from manyview.studies.race.events import ANYTIME, LAWS, VIEWS
-from manyview.studies.race.results import CLOSE_ENOUGH, Results
+from manyview.studies.race.results import CLOSE_ENOUGH, TIMED, Results
 
 _SCORES = {"train_mse": "training", "test_mse": "test"}
 
@@ -27,17 +27,43 @@ def speed(results: Results) -> Table:
         header=[
             Cell("score", "Score"),
             Cell("peer", "Peer"),
-            *(Cell(" ".join(one), results.problem_label(*one)) for one in results.problems),
+            *_problem_headings(results),
             Cell("median", "Median"),
         ],
         rows=rows,
         alignment="ll" + "r" * (len(results.problems) + 1),
         notes=[
-            f"Never: not within {results.race.seconds:g} s, which counts as 0 in the median. "
-            "A dash: the peer has no finite score.",
-            *results.footnotes(),
+            f"It must stay there until the end, at {results.race.seconds:g} s. Never: it doesn't, "
+            "which counts as 0 in the median. A dash: the peer has no finite score.",
+            *results.footnotes(*TIMED),
         ],
     )
+
+
+def final_scores(results: Results) -> Table:
+    rows = []
+    for score, name in _SCORES.items():
+        for engine in [*results.timed_peers, results.race.ours[ANYTIME]]:
+            curves = (results.curve(engine, *one, score) for one in results.problems)
+            cells = [EMPTY if one.empty else _score_cell(one.iloc[-1]) for one in curves]
+            rows.append(
+                [Cell(name, name.capitalize()), Cell(engine, results.label(engine)), *cells]
+            )
+    return Table(
+        caption="Where the anytime curves end, in units of 0.001: the median over the seeds.",
+        header=[Cell("score", "Score"), Cell("engine", "Engine"), *_problem_headings(results)],
+        rows=rows,
+        alignment="ll" + "r" * len(results.problems),
+        notes=results.footnotes(*TIMED),
+    )
+
+
+def _problem_headings(results: Results) -> list[Cell]:
+    return [Cell(" ".join(one), results.problem_label(*one)) for one in results.problems]
+
+
+def _score_cell(score: float) -> Cell:
+    return EMPTY if math.isnan(score) else Cell(score, f"{1000 * score:.3g}")
 
 
 def _median(values: pd.Series) -> float:
@@ -66,7 +92,7 @@ def unseen_views(results: Results) -> Table:
         rows.append(
             [
                 Cell(engine, results.label(engine)),
-                *(Cell(one, f"{1000 * one:.3g}") if one >= 0 else EMPTY for one in medians),
+                *map(_score_cell, medians),
                 *([EMPTY, EMPTY] if engine == results.race.ours[VIEWS] else against),
             ]
         )
@@ -76,13 +102,13 @@ def unseen_views(results: Results) -> Table:
         f"over the withheld views. The ratio to {label} is paired by view, with a 95% interval.",
         header=[
             Cell("engine", "Engine"),
-            *(Cell(" ".join(one), results.problem_label(*one)) for one in results.problems),
+            *_problem_headings(results),
             Cell("ratio", "Median ratio"),
             Cell("wins", f"Better than {label}"),
         ],
         rows=rows,
         alignment="l" + "r" * (len(results.problems) + 2),
-        notes=results.footnotes(),
+        notes=results.footnotes(VIEWS),
     )
 
 
@@ -110,7 +136,7 @@ def known_laws(results: Results) -> Table:
         header=[Cell(*pair) for pair in columns.items()],
         rows=rows,
         alignment="lrrrrr",
-        notes=results.footnotes(),
+        notes=results.footnotes(LAWS),
     )
 
 
@@ -144,8 +170,14 @@ def effort(results: Results) -> Table:
         header=[Cell(*pair) for pair in columns.items()],
         rows=rows,
         alignment="lrrrrrr",
-        notes=["A dash: the engine doesn't tell.", *results.footnotes()],
+        notes=["A dash: the engine doesn't tell.", *results.footnotes(*TIMED)],
     )
 
 
-TABLES = {"speed": speed, "views": unseen_views, "laws": known_laws, "effort": effort}
+TABLES = {
+    "speed": speed,
+    "scores": final_scores,
+    "views": unseen_views,
+    "laws": known_laws,
+    "effort": effort,
+}
