@@ -8,6 +8,7 @@ import yaml
 from manyview.data.splits import read_split
 from manyview.model import scores
 from manyview.studies.multiview.best_models import Best
+from manyview.studies.race.tables import TABLES as RACE_TABLES
 from support import REPO, Project, load_study
 
 STORED = REPO / "docs/reference"
@@ -19,7 +20,7 @@ def reference_project(folder, **config):
 
 
 def test_the_committed_tables_follow_from_the_committed_results(tmp_path):
-    names = ["summary.md", "table1.md", "table2.md"]
+    names = ["summary.md", "table1.md", "table2.md", *(f"race_{name}.md" for name in RACE_TABLES)]
     redrawn = tmp_path / "results/reference/redrawn"
     reference_project(tmp_path).run(*(f"results/reference/redrawn/{name}" for name in names))
     for name in names:
