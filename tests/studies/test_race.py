@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from manyview.studies.common.grid import RunKey
 from manyview.studies.race import tables
 from manyview.studies.race.known_laws import is_equivalent, textbook_experiment
 from manyview.studies.race.law_table import read_laws
+from manyview.studies.race.metrics import recovery
 from manyview.studies.race.plan import Race
 from manyview.studies.race.results import load_results
 from manyview.studies.race.unseen_view import unseen_view_score
@@ -116,6 +118,30 @@ def test_a_law_counts_in_any_equivalent_form_and_no_other(form, values, verdict)
         for view, truth in law.parameters.items()
     }
     assert is_equivalent(Model(parse(form), {}, by_view), law, split.test) == verdict
+
+
+@pytest.mark.parametrize(
+    ("by_loss", "chosen", "on_front", "held"),
+    [
+        (["law", "other"], True, True, True),
+        (["spare", "law"], False, True, True),
+        (["other", "law"], False, False, True),  # a runner-up of the same size
+        (["spare", "other"], False, False, True),
+        (["other"], False, False, False),
+    ],
+)
+def test_each_count_of_a_law_is_more_lenient_than_the_last(by_loss, chosen, on_front, held):
+    law, split = textbook_experiment("beverton-holt", 0, 0.01)
+    with_c = {view: values | {"C": 1e-3} for view, values in law.parameters.items()}
+    models = {
+        "law": law,
+        "spare": Model(parse("A*X/(1 + X/B) + C*X"), {}, with_c),
+        "other": replace(law, tree=parse("A*X/(1 + B/X)")),
+    }
+    front = [SimpleNamespace(model=models[one], engine_loss=n) for n, one in enumerate(by_loss)]
+    run = SimpleNamespace(front=front, **vars(front[0]))
+    expected = {"law_is_chosen": chosen, "law_is_on_front": on_front, "law_is_held": held}
+    assert recovery(run, law, split) == expected
 
 
 def results_of(tmp_path, curves):

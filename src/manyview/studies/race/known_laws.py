@@ -78,9 +78,12 @@ def textbook_experiment(name: str, seed: int, noise: float) -> tuple[Model, Spli
 def is_equivalent(model: Model, law: Model, clean: Sequence[View]) -> bool:
     """Whether the model can be the law, and has no freedom beyond the law's values and numbers."""
     allowed = independent_values(_with_numbers_freed(law), clean)
-    return (
-        independent_values(model, clean) <= allowed and error_after_refit(model, clean) < TOLERANCE
-    )
+    return independent_values(model, clean) <= allowed and holds_the_law(model, clean)
+
+
+def holds_the_law(model: Model, clean: Sequence[View]) -> bool:
+    """Whether the model can be the law, whatever spare terms it has."""
+    return error_after_refit(model, clean) < TOLERANCE
 
 
 def independent_values(model: Model, views: Sequence[View]) -> int:

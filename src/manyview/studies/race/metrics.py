@@ -17,13 +17,13 @@ from manyview.model.model import Model
 from manyview.studies.common.grid import Grid, RunKey
 from manyview.studies.common.tables import spreadsheet_safe
 from manyview.studies.race.events import LAWS, VIEWS, Event
-from manyview.studies.race.known_laws import is_equivalent, textbook_experiment
+from manyview.studies.race.known_laws import holds_the_law, is_equivalent, textbook_experiment
 from manyview.studies.race.unseen_view import unseen_view_score
 
 _COLUMNS = [
     *("event", *RunKey._fields, "status", "expression", "size", "n_params", "flags", "cause"),
     *("start_up_seconds", "cpu_seconds", "fully_fitted", "cpu"),
-    *("withheld_view", "unseen_mse", "law_is_chosen", "law_is_on_front"),
+    *("withheld_view", "unseen_mse", "law_is_chosen", "law_is_on_front", "law_is_held"),
 ]
 _STEP_COLUMNS = [*RunKey._fields, "cpu_seconds", "train_mse", "test_mse"]
 
@@ -39,7 +39,7 @@ def score_race(grids: Mapping[str, Grid], noise: float) -> tuple[pd.DataFrame, p
             run, split = read_run(path), split_at(event.split_file(key))
             row = {"event": event.name} | key._asdict() | _effort(run)
             if event.name == LAWS:
-                row |= _recovery(run, textbook_experiment(key.dataset, key.seed, noise)[0], split)
+                row |= recovery(run, textbook_experiment(key.dataset, key.seed, noise)[0], split)
             elif event.name == VIEWS:
                 view = split.whole[withheld_view(split, key.seed)]
                 score = unseen_view_score(run.model, view) if run.model else math.inf
@@ -76,10 +76,12 @@ def _effort(run: Run) -> dict[str, Any]:
     }
 
 
-def _recovery(run: Run, law: Model, split: Split) -> dict[str, bool]:
+def recovery(run: Run, law: Model, split: Split) -> dict[str, bool]:
     is_chosen = bool(run.model and is_equivalent(run.model, law, split.test))
     is_on_front = is_chosen or any(is_equivalent(one, law, split.test) for one in _front(run))
-    return {"law_is_chosen": is_chosen, "law_is_on_front": is_on_front}
+    reported = [one.model for one in run.front] + ([run.model] if run.model else [])
+    is_held = is_on_front or any(holds_the_law(one, split.test) for one in reported)
+    return {"law_is_chosen": is_chosen, "law_is_on_front": is_on_front, "law_is_held": is_held}
 
 
 def _front(run: Run) -> Iterator[Model]:

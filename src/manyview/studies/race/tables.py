@@ -117,7 +117,7 @@ def known_laws(results: Results) -> Table:
     for engine in results.grids[LAWS].engines:
         runs = results.runs(LAWS, engine)
         row = [Cell(engine, results.label(engine)), number_cell(len(runs))]
-        for column in ("law_is_on_front", "law_is_chosen"):
+        for column in ("law_is_on_front", "law_is_chosen", "law_is_held"):
             found = int(runs[column].sum())
             share = share_with_interval(found, len(runs))
             row += [number_cell(found), estimate_cell(share, ".0%")]
@@ -129,13 +129,15 @@ def known_laws(results: Results) -> Table:
         "on_front_share": "Share",
         "chosen": "Its first choice",
         "chosen_share": "Share",
+        "held": "With spare terms",
+        "held_share": "Share",
     }
     return Table(
         caption=f"Textbook laws recovered in any equivalent form, at {100 * results.race.noise:g}% "
         f"noise and in {results.race.seconds:g} s each, with 95% intervals.",
         header=[Cell(*pair) for pair in columns.items()],
         rows=rows,
-        alignment="lrrrrr",
+        alignment="lrrrrrrr",
         notes=results.footnotes(LAWS),
     )
 
