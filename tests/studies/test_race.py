@@ -120,6 +120,12 @@ def test_a_law_counts_in_any_equivalent_form_and_no_other(form, values, verdict)
     assert is_equivalent(Model(parse(form), {}, by_view), law, split.test) == verdict
 
 
+def test_a_model_whose_refit_overflows_is_not_the_law():
+    law, split = textbook_experiment("beverton-holt", 0, 0.01)
+    steep = Model(parse("X**A"), {}, {view: {"A": 300.0} for view in law.parameters})
+    assert not is_equivalent(steep, law, split.test)
+
+
 @pytest.mark.parametrize(
     ("by_loss", "chosen", "on_front", "held"),
     [

@@ -118,6 +118,7 @@ def error_after_refit(model: Model, views: Sequence[View]) -> float:
 
     def at(flat: Floats) -> tuple[Floats, Floats]:
         """The residuals and their Jacobian."""
+        flat = np.nan_to_num(flat)  # SciPy steps to NaN where the slopes vanish or overflow
         table = flat[len(shared) :].reshape(len(views), -1).tolist()
         by_view = {
             view.name: dict(zip(own, row, strict=True))
