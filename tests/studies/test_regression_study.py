@@ -115,3 +115,10 @@ def test_the_rank_correlation_has_an_interval_and_the_authors_own_as_a_yardstick
     caption = against_published(results, published).caption
     assert "mean ranks is 0.50 (0.50 to 0.50)" in caption
     assert "Between 1 trial of the authors' and their others, it is 1.00" in caption
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_resample_that_ties_all_methods_counts_as_no_agreement():
+    results = study_of({("a", "afp"): [1], ("a", "rf"): [1], ("b", "afp"): [1], ("b", "rf"): [2]})
+    caption = against_published(results, results.metrics).caption
+    assert "mean ranks is 1.00 (0.00 to 1.00)" in caption

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from manyview.plots.style import PAGE_WIDTH, add_notes, plain
-from manyview.studies.race.events import ANYTIME
 from manyview.studies.race.results import TIMED, Results
 
 _TITLES = {"train_mse": "training rows", "test_mse": "test rows"}
@@ -19,7 +18,7 @@ _HIGHEST = 0.3
 
 def anytime_curves(results: Results) -> Figure:
     problems = results.problems
-    engines = [*results.timed_peers, results.race.ours[ANYTIME]]
+    engines = results.timed_engines
     figure = Figure(figsize=(PAGE_WIDTH, 1.65 * len(problems) + 0.9), layout="constrained")
     panels = figure.subplots(len(problems), 2, sharex=True, sharey="row", squeeze=False)
     for row, (dataset, config) in zip(panels, problems, strict=True):

@@ -49,6 +49,10 @@ class Results:
         return [one for one in engines if one != self.race.ours[ANYTIME]]
 
     @property
+    def timed_engines(self) -> list[str]:
+        return [*self.timed_peers, self.race.ours[ANYTIME]]
+
+    @property
     def problems(self) -> list[tuple[str, str]]:
         """The dataset and config of each."""
         grid = self.grids[ANYTIME]

@@ -43,7 +43,7 @@ def speed(results: Results) -> Table:
 def final_scores(results: Results) -> Table:
     rows = []
     for score, name in _SCORES.items():
-        for engine in [*results.timed_peers, results.race.ours[ANYTIME]]:
+        for engine in results.timed_engines:
             curves = (results.curve(engine, *one, score) for one in results.problems)
             cells = [EMPTY if one.empty else _score_cell(one.iloc[-1]) for one in curves]
             rows.append(
@@ -144,7 +144,7 @@ def known_laws(results: Results) -> Table:
 
 def effort(results: Results) -> Table:
     rows = []
-    for engine in [*results.timed_peers, results.race.ours[ANYTIME]]:
+    for engine in results.timed_engines:
         runs = results.timed_runs(engine)
         rows.append(
             [

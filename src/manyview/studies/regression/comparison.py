@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from manyview.core.errors import UserError, counted
@@ -77,9 +78,14 @@ def _rank_correlation(ours: pd.DataFrame, theirs: pd.DataFrame) -> Estimate:
     ranks = [medians.rank(axis=1).to_numpy() for medians in (ours, theirs)]
 
     def on(datasets: np.ndarray) -> float:
-        return float(stats.spearmanr(*(one[datasets.astype(int)].mean(axis=0) for one in ranks))[0])
+        return _agreement(*(one[datasets.astype(int)].mean(axis=0) for one in ranks))
 
     return bootstrap(np.arange(len(ours)), on)
+
+
+def _agreement(first: ArrayLike, second: ArrayLike) -> float:
+    """Spearman's correlation, but 0 where a resample ties all methods and so gives no order."""
+    return float(stats.spearmanr(first, second)[0]) if np.ptp(first) and np.ptp(second) else 0.0
 
 
 def _yardstick(published: pd.DataFrame, ours: pd.DataFrame, n_trials: int) -> str:
@@ -95,7 +101,7 @@ def _yardstick(published: pd.DataFrame, ours: pd.DataFrame, n_trials: int) -> st
             _medians(shuffled[part], "test_mse").rank(axis=1).mean()
             for part in (is_drawn, ~is_drawn)
         )
-        correlations.append(drawn.corr(rest, method="spearman"))
+        correlations.append(_agreement(*drawn.dropna().align(rest.dropna(), join="inner")))
     usual = estimate_cell(
         Estimate(float(np.median(correlations)), *percentiles(correlations)), ".2f"
     )
