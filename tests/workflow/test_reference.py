@@ -13,18 +13,29 @@ from support import REPO, Project, load_study
 
 STORED = REPO / "docs/reference"
 PRESET = yaml.safe_load((REPO / "presets/reference.yaml").read_text())
+FULL_LIMIT = yaml.safe_load((STORED / "runs/config.yaml").read_text())
 
 
-def reference_project(folder, **config):
-    return Project(folder, datasets=load_study().config.datasets, **PRESET, **config)
+def reference_project(folder, preset=PRESET, **config):
+    whole = load_study().config
+    return Project(
+        folder, **{"datasets": whole.datasets, "engines": whole.engines} | preset | config
+    )
 
 
-def test_the_committed_tables_follow_from_the_committed_results(tmp_path):
-    names = ["summary.md", "table1.md", "table2.md", *(f"race_{name}.md" for name in RACE_TABLES)]
-    redrawn = tmp_path / "results/reference/redrawn"
-    reference_project(tmp_path).run(*(f"results/reference/redrawn/{name}" for name in names))
+@pytest.mark.parametrize(
+    ("preset", "names"),
+    [
+        (PRESET, ["summary.md", "table1.md", "table2.md"]),
+        (FULL_LIMIT, [f"race_{name}.md" for name in RACE_TABLES]),
+    ],
+    ids=["study", "race"],
+)
+def test_the_committed_tables_follow_from_the_committed_results(tmp_path, preset, names):
+    redrawn = f"results/{preset['name']}/redrawn"
+    reference_project(tmp_path, preset).run(*(f"{redrawn}/{name}" for name in names))
     for name in names:
-        assert (redrawn / name).read_bytes() == (STORED / name).read_bytes()
+        assert (tmp_path / redrawn / name).read_bytes() == (STORED / name).read_bytes()
 
 
 def test_the_committed_models_score_the_same_on_fresh_splits(tmp_path, mirror):
