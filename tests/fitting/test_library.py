@@ -120,3 +120,8 @@ def test_inputs_go_by_name_if_they_have_the_laws():
     law = find_named("competitive", LAWS)
     assert law.for_columns(["I (µM)", "S"]).tree == law.in_order([1, 0]).tree != law.sketch.tree
     assert law.for_columns(["inhibitor", "substrate"]).tree == law.in_order([1, 0]).tree
+
+
+def test_a_barred_law_is_not_called_the_best_beside_a_chosen_name(manyview):
+    shown = manyview("fit", EXAMPLES / "puromycin.csv", "--operators", "+,-,*,/").out
+    assert "This is the" in shown and "The best other named law is logarithmic" in shown

@@ -1,7 +1,7 @@
 """What a user should know before trusting a fit."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _GROWTH_BY_CHANCE = 3.0  # standard errors of a rank correlation
 _CLEAR_GROWTH = 2.5  # of the residuals' size, from the lowest third of y to the highest
 _CLEARLY_WORSE = 1.1
 _ROUNDING = 1e-8  # of y
+_MOST_NAMED = 3  # views
 
 
 def diagnose(estimate: Estimate) -> list[str]:
@@ -26,30 +27,36 @@ def _where(count: int, estimate: Estimate) -> str:
     return f" in {count} of {len(estimate.views):,} views" if len(estimate.views) > 1 else ""
 
 
+def _in_which(views: Iterable[int], estimate: Estimate) -> str:
+    names = [repr(estimate.views[view].name) for view in views]
+    are_few = len(names) <= _MOST_NAMED and len(names) < len(estimate.views)
+    return _where(len(names), estimate) + f" ({listed(names)})" * are_few
+
+
 def _of_values(estimate: Estimate) -> Iterator[str]:
     labels, n_params = estimate.model.labels(), estimate.free.n_params
-    groups = Counter(
-        group
-        for view, values in enumerate(estimate.values)
-        for group in estimate.covariance.entangled(view, values)
-    )
-    for group, count in groups.items():
-        names, where = [labels[name] for name in group], _where(count, estimate)
+    groups = defaultdict(list)
+    for view, values in enumerate(estimate.values):
+        for group in estimate.covariance.entangled(view, values):
+            groups[group].append(view)
+    for group, views in groups.items():
+        names, where = [labels[name] for name in group], _in_which(views, estimate)
         remedy = f"--fix {names[-1]}=V"
         own = [labels[name] for name in group if name in estimate.names[:n_params]]
-        if own and count < len(estimate.views):
+        if own and len(views) < len(estimate.views):
             remedy += f", or let the other views settle it with --shared {own[-1]}"
         problem = "can't be told apart" if len(group) > 1 else "is not settled by the data"
         yield f"{listed(names)} {problem}{where}. In a formula, hold {names[-1]} with {remedy}."
-    for column, count in enumerate(estimate.on_bound.sum(axis=0)):
-        if count:
-            where = _where(count, estimate) if column < n_params else ""
+    for column, on_bound in enumerate(estimate.on_bound.T):
+        if on_bound.any():
+            where = _in_which(np.flatnonzero(on_bound), estimate) if column < n_params else ""
             yield (
                 f"{labels[estimate.names[column]]} ends on its bound{where}. "
                 "Go by its interval, since its standard error ignores the bound."
             )
-    if spare := int(np.isnan(estimate.levels.variance).sum()):
-        yield f"Errors are unknown{_where(spare, estimate)}: no row is left to judge the noise by."
+    if (is_exact := np.isnan(estimate.levels.variance)).any():
+        where = _in_which(np.flatnonzero(is_exact), estimate)
+        yield f"Errors are unknown{where}: no row is left to judge the noise by."
 
 
 def _of_poles(estimate: Estimate) -> Iterator[str]:

@@ -41,7 +41,8 @@ def other_name_blocks(findings: Findings) -> Iterator[Block]:
         unit = "nats" if findings.criterion in ("tempered", "mdl", "simple") else "points"
         verdict = f"lost by {nats:.1f} {unit}" if nats > 0 else f"would win by {-nats:.1f} {unit}"
         but = f"{', and' if nats > 0 else ', but'} {obstacle}" * bool(obstacle)
-        lines.append(f"The best named law is {law.name}, {law.formula}. It {verdict}{but}.")
+        other = "other " * bool(naming.law)
+        lines.append(f"The best {other}named law is {law.name}, {law.formula}. It {verdict}{but}.")
     yield from ["\n".join(lines)] * bool(lines)
 
 
