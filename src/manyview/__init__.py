@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from manyview.fitting.regressor import MultiViewRegressor
     from manyview.model.model import Model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Model", "MultiViewRegressor", "compare"]
 
 # Lazy, because an engine's env holds only NumPy and that engine.
