@@ -156,7 +156,7 @@ def test_entangled_parameters_are_pointed_out(manyview):
     vague = manyview(
         "fit", write("d.csv", ["view", "S", "v"], rows), "--formula", "V*S/(Km + S)"
     ).err
-    assert "V and Km can't be told apart in 1 of 2" in vague
+    assert "V and Km can't be told apart in 1 of 2 views ('line')." in vague
     assert "--fix Km=V" in vague and "--shared Km" in vague
 
 
@@ -244,10 +244,14 @@ def test_the_tutorial_works_as_written(manyview):
     page = (REPO / "docs/tutorial.md").read_text()
     for name, content in re.findall(r"`(\w+\.csv)`:\n\n```csv\n(.*?)```", page, re.DOTALL):
         Path(name).write_text(content)
-    commands = re.findall(r"^manyview (.*)", page, re.MULTILINE)
-    assert len(commands) >= 4
-    for command in commands:
-        assert manyview(*shlex.split(command)).out
+    steps = re.split(r"^manyview (.*)", page, flags=re.MULTILINE)[1:]
+    assert len(steps) >= 8
+    for command, text in zip(steps[::2], steps[1::2], strict=True):
+        ran = manyview(*shlex.split(command))
+        shown = re.findall(r"^(?:rate = |\w+ = \S+ ± |Size ).*", text, re.MULTILINE)
+        # On another processor, a search may move a sign from an operator into a value.
+        printed = (ran.out + ran.err).replace(" - ", " + ").splitlines()
+        assert ran.out and {line.replace(" - ", " + ") for line in shown} <= set(printed)
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
 
 
