@@ -104,7 +104,7 @@ def _show_status(study: "Plan", cores: int) -> None:
         done = [state for state in own if state.status in ("ok", "timeout") and not state.cause]
         pending = sum(state.status == "pending" for state in own)
         each = fmean(one.seconds for one in done) if done else study.demand(engine).expected_seconds
-        cut = sum(state.status == "timeout" for state in done)
+        cut = sum(state.is_cut for state in own)
         table.add_row(
             engine,
             *map(str, (len(done), cut, len(failures(own)), pending)),

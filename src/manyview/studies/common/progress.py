@@ -25,6 +25,11 @@ class State:
     has_result: bool = False
     revision: int | None = None
 
+    @property
+    def is_cut(self) -> bool:
+        """Stopped by the limit, but with a model."""
+        return self.status == "timeout" and not self.cause
+
 
 def survey(grid: Grid, read_whole: Callable[[Path], object] | None = None) -> Iterator[State]:
     """`read_whole` checks the models too, which takes NumPy."""
@@ -66,9 +71,8 @@ def trouble_lines(grid: Grid, states: list[State], revisions: Revisions) -> list
     if newer := sum(state.status == "newer" for state in states):
         lines.append(f"A later manyview wrote {counted(newer, 'run file')}. Upgrade to read them.")
     if kept := Counter(state.key.engine for state in older(states, revisions)):
-        listed = ", ".join(f"{counted(count, 'run')} of {name}" for name, count in kept.items())
         lines += [
-            f"From an older revision of their engine, and kept: {listed}.",
+            f"From an older revision of their engine, and kept: {_by_engine(kept)}.",
             f"To repeat those: {command}--rerun-older, with the same config.",
         ]
     if failed := failures(states):
@@ -76,6 +80,10 @@ def trouble_lines(grid: Grid, states: list[State], revisions: Revisions) -> list
         lines.append(f"To repeat only those: {command}--rerun-failed, with the same config.")
         lines.append(f"{len(failed):,} of {counted(len(states), 'run')} failed.")
     return lines
+
+
+def _by_engine(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{counted(count, 'run')} of {name}" for name, count in counts.items())
 
 
 def _listed_failures(grid: Grid, failed: list[State]) -> list[str]:
@@ -113,6 +121,8 @@ def closing_words(grid: Grid, states: list[State], revisions: Revisions) -> list
     lines = [f"{what + ':':9}{path}" for what, path in places.items() if Path(path).exists()]
     if gave_nothing(states):
         return [*trouble_lines(grid, states, revisions), f"Error: {nothing_to_show(grid, states)}"]
+    if cut := Counter(one.key.engine for one in states if one.is_cut):
+        lines.append(f"Cut by the time limit, with their best model so far: {_by_engine(cut)}.")
     return lines + trouble_lines(grid, states, revisions)
 
 
