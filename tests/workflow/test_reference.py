@@ -13,37 +13,35 @@ from support import REPO, Project, load_study
 
 STORED = REPO / "docs/reference"
 PRESET = yaml.safe_load((REPO / "presets/reference.yaml").read_text())
-FULL_LIMIT = yaml.safe_load((STORED / "runs/config.yaml").read_text())
+REDRAWN = "results/reference/redrawn"
 
 
-def reference_project(folder, preset=PRESET, **config):
+def reference_project(folder, **config):
     whole = load_study().config
     return Project(
-        folder, **{"datasets": whole.datasets, "engines": whole.engines} | preset | config
+        folder, **{"datasets": whole.datasets, "engines": whole.engines} | PRESET | config
     )
 
 
-@pytest.mark.parametrize(
-    ("preset", "names"),
-    [
-        (PRESET, ["summary.md", "table1.md", "table2.md"]),
-        (FULL_LIMIT, [f"race_{name}.md" for name in RACE_TABLES]),
-    ],
-    ids=["study", "race"],
-)
-def test_the_committed_tables_follow_from_the_committed_results(tmp_path, preset, names):
-    redrawn = f"results/{preset['name']}/redrawn"
-    reference_project(tmp_path, preset).run(*(f"{redrawn}/{name}" for name in names))
+def verdicts(table):
+    """Without the evidence, whose refitted scores can vary with the processor."""
+    return [line.split("|")[1:3] for line in table.read_text().splitlines() if line[:1] == "|"]
+
+
+def test_the_committed_tables_follow_from_the_committed_results(tmp_path):
+    names = ["summary.md", "table1.md", "table2.md", *(f"race_{name}.md" for name in RACE_TABLES)]
+    reference_project(tmp_path).run(*(f"{REDRAWN}/{name}" for name in names))
     for name in names:
-        assert (tmp_path / redrawn / name).read_bytes() == (STORED / name).read_bytes()
+        assert (tmp_path / REDRAWN / name).read_bytes() == (STORED / name).read_bytes()
 
 
 def test_the_committed_models_score_the_same_on_fresh_splits(tmp_path, mirror):
     project = reference_project(tmp_path, data_mirror=str(mirror))
     assert "search" not in project.planned("redraw")
-    project.run("data")
+    project.run("data", f"{REDRAWN}/reproduction.md")
+    assert verdicts(tmp_path / REDRAWN / "reproduction.md") == verdicts(STORED / "reproduction.md")
     bests = json.loads((STORED / "best_models.json").read_bytes())["best"]
-    assert len(bests) == 24  # Operon has no finite model of Michaelis-Menten
+    assert len(bests) == 29  # Operon has no finite model of Michaelis-Menten
     for best in map(Best.from_dict, bests):
         folder = tmp_path / "data/processed/reference" / best.key.dataset
         split = read_split(folder / f"seed{best.key.seed}.csv")
