@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
 
 from manyview.model.model import Model
 from manyview.model.parser import parse
@@ -110,6 +111,26 @@ def test_long_formulas_fit_their_panels(make_results):
             for line in header.texts:
                 box = line.get_window_extent()
                 assert panel.x0 <= box.x0 < box.x1 <= panel.x1
+
+
+def test_a_model_over_both_caps_leaves_room_for_the_engines_name(make_results):
+    results = make_results({"operon_increased_": ["X" + "*X" * 8], "other": ["X"]})
+    results.metrics["flags"] = "over_size over_params"
+    with house_style():
+        figure = best_fits(results, "orange")
+        FigureCanvasAgg(figure).draw()
+    texts = [one for one in figure.axes[0].findobj(Text) if one.get_text()]
+    (name,) = (one for one in texts if "operon" in one.get_text())
+    (facts,) = (one for one in texts if "17 nodes, 0 parameters" in one.get_text())
+    assert name.get_window_extent().x1 < facts.get_window_extent().x0
+
+
+def test_a_missing_model_is_explained_with_the_views_label(make_results):
+    results = make_results({"e": [None]})
+    results.datasets["orange"].view_labels["data_2"] = "83 mM"
+    results.metrics["cause"] = "4 rows for 4 parameters in data_2"
+    (explanation,) = best_fits(results, "orange").axes[1].texts
+    assert explanation.get_text().endswith("4 parameters in 83 mM")
 
 
 def test_notes_lie_under_the_legend(make_results):

@@ -55,11 +55,8 @@ def best_fits(results: Results, dataset: str) -> Figure:
         header.set_axis_off()
         header.set_title(plain(results.engine_label(engine)), color=results.color(engine))
         if engine not in bests:
-            causes = results.runs(engine, dataset).cause.mode()
-            _explain_gap(
-                figure.add_subplot(cells[2 * line + 1, column]),
-                "".join(causes[:1]) if len(causes) else "not run yet",
-            )
+            cause = _usual_cause(results, engine, dataset)
+            _explain_gap(figure.add_subplot(cells[2 * line + 1, column]), cause)
             continue
         best = bests[engine]
         split = results.split(best.key)
@@ -67,7 +64,8 @@ def best_fits(results: Results, dataset: str) -> Figure:
         shown = evenly(len(names), definition.shown_views or _MOST_VIEWS)
         formulas[engine].draw(header)
         excess = results.excess(best)
-        facts = f"over a cap: {excess}" if excess else f"size {best.model.size}"
+        gap = "\n" if "," in excess else " "  # both caps on one line would reach the engine's name
+        facts = f"over a cap:{gap}{excess}" if excess else f"size {best.model.size}"
         header.set_title(facts, loc="right", fontsize=FONT_SIZE, fontweight="normal", color=GREY)
         _draw_panel(figure.add_subplot(cells[2 * line + 1, column]), best, split, shown, definition)
 
@@ -79,6 +77,15 @@ def best_fits(results: Results, dataset: str) -> Figure:
     notes += ["Laws are simplified, and sizes are of the engine's own form."] * bool(bests)
     add_notes(figure, notes + results.footnotes())
     return figure
+
+
+def _usual_cause(results: Results, engine: str, dataset: str) -> str:
+    """With the label of any view that it ends on."""
+    causes = results.runs(engine, dataset).cause.mode()
+    if causes.empty:
+        return "not run yet"
+    reason, word, view = str(causes[0]).rpartition(" in ")
+    return reason + word + results.view_label(dataset, view)
 
 
 def _explain_gap(axes: Axes, usual_cause: str) -> None:
