@@ -133,6 +133,15 @@ def test_a_missing_model_is_explained_with_the_views_label(make_results):
     assert explanation.get_text().endswith("4 parameters in 83 mM")
 
 
+def test_every_clause_of_a_cause_gets_its_views_label(make_results):
+    results = make_results({"e": [None]})
+    results.datasets["orange"].view_labels.update({"a": "83 mM", "made in b": r"\1"})
+    cause = "died in time; train: not finite in a; test: not finite in made in b"
+    assert results.with_view_labels("orange", cause) == (
+        r"died in time; train: not finite in 83 mM; test: not finite in \1"
+    )
+
+
 def test_notes_lie_under_the_legend(make_results):
     figure = score_distributions(make_results(MIXED))
     FigureCanvasAgg(figure).draw()

@@ -118,10 +118,9 @@ def _trouble(results: Results) -> Table:
     rows = [
         [
             text_cell(" ".join(map(str, key))),
-            *map(
-                text_cell,
-                (row["status"], row["cause"] or row["flags"], results.grid.log_file(*key)),
-            ),
+            text_cell(row["status"]),
+            text_cell(results.with_view_labels(key.dataset, row["cause"]) or row["flags"]),
+            text_cell(results.grid.log_file(*key)),
         ]
         for row in metrics[(metrics.cause != "") | doubtful].to_dict("records")
         for key in [RunKey.of(row)]

@@ -1,5 +1,6 @@
 """A study's scores and best models, with the names and colours to show them in."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -53,8 +54,12 @@ class Results:
     def view_label(self, dataset: str, view: str) -> str:
         return self.datasets[dataset].view_labels.get(view, view)
 
-    def excess(self, best: Best) -> str:
-        """What the model has more of than its config allows, or nothing."""
+    def with_view_labels(self, dataset: str, cause: str) -> str:
+        """Each clause of a cause may end on the name of a view."""
+        return re.sub(r"(?<= in )[^;]+", lambda name: self.view_label(dataset, name[0]), cause)
+
+    def excesses(self, best: Best) -> list[str]:
+        """What the model has more of than its config allows."""
         runs = self.runs(best.key.engine, best.key.dataset)
         flags = runs["flags"][
             (runs.config == best.key.config) & (runs.seed == best.key.seed)
@@ -64,7 +69,7 @@ class Results:
             "over_params": counted(best.model.n_params, "parameter"),
             "over_constants": counted(best.model.n_constants, "constant"),
         }
-        return ", ".join(amount for flag, amount in amounts.items() if flag in flags.split())
+        return [amount for flag, amount in amounts.items() if flag in flags.split()]
 
     def split(self, key: RunKey) -> Split:
         return read_split(Path(self.grid.split_file(key.dataset, key.seed)))

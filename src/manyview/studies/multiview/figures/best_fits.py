@@ -63,9 +63,7 @@ def best_fits(results: Results, dataset: str) -> Figure:
         names = [view.name for view in split.train]
         shown = evenly(len(names), definition.shown_views or _MOST_VIEWS)
         formulas[engine].draw(header)
-        excess = results.excess(best)
-        gap = "\n" if "," in excess else " "  # both caps on one line would reach the engine's name
-        facts = f"over a cap:{gap}{excess}" if excess else f"size {best.model.size}"
+        facts = _size_note(best, results.excesses(best))
         header.set_title(facts, loc="right", fontsize=FONT_SIZE, fontweight="normal", color=GREY)
         _draw_panel(figure.add_subplot(cells[2 * line + 1, column]), best, split, shown, definition)
 
@@ -79,13 +77,16 @@ def best_fits(results: Results, dataset: str) -> Figure:
     return figure
 
 
+def _size_note(best: Best, excesses: Sequence[str]) -> str:
+    if not excesses:
+        return f"size {best.model.size}"
+    gap = "\n" if len(excesses) > 1 else " "  # one line would reach the engine's name
+    return f"over a cap:{gap}{', '.join(excesses)}"
+
+
 def _usual_cause(results: Results, engine: str, dataset: str) -> str:
-    """With the label of any view that it ends on."""
     causes = results.runs(engine, dataset).cause.mode()
-    if causes.empty:
-        return "not run yet"
-    reason, word, view = str(causes[0]).rpartition(" in ")
-    return reason + word + results.view_label(dataset, view)
+    return "not run yet" if causes.empty else results.with_view_labels(dataset, str(causes[0]))
 
 
 def _explain_gap(axes: Axes, usual_cause: str) -> None:

@@ -62,7 +62,7 @@ def best_expressions(results: Results) -> Table:
                 law = replace(formula_cell(best.shown), value=formula_cell(best.model.tree).value)
                 row += [law, number_cell(best.model.size)]
                 row += [score_cell(best.train), score_cell(best.test)]
-                row += [text_cell(results.excess(best))]
+                row += [text_cell(", ".join(results.excesses(best)))]
             else:
                 row += [
                     Cell(
