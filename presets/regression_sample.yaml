@@ -1,4 +1,4 @@
-# The cheap preset on the 16 datasets and three trials that docs/regression.md shows.
+# The cheap preset, on 16 small datasets with three trials.
 name: regression_sample
 default_study: regression
 seeds: [0, 1, 2]
