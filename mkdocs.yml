@@ -46,8 +46,10 @@ nav:
       - aggregation.md
       - benchmarks.md
 
-# Tables that the workflow wrote. The reference run's page links to them.
-not_in_nav: /reference/**/*.md
+# Tables that the workflow wrote. The pages of the two studies' runs link to them.
+not_in_nav: |
+  /reference/**/*.md
+  /regression_reference/*.md
 
 validation:
   omitted_files: warn
