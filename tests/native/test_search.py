@@ -28,7 +28,7 @@ from manyview.native.options import Options
 from manyview.native.policy import Policy
 from manyview.native.search import search
 from manyview.native.units import Units
-from manyview.stats.scores import training_loss
+from manyview.stats.scores import search_loss, training_loss
 from manyview.stats.selection import Scored
 from support import EXAMPLES, exponential_views, trees
 
@@ -318,3 +318,13 @@ def test_a_law_that_is_wild_where_only_other_views_have_rows_is_refused():
     found = [Scored(wild, 1.0), Scored(tame, 1.2)]
     assert reliable(found, views, "worst") == found[1:]
     assert reliable([found[0], Scored(tame, 2.0)], views, "worst")[0] == found[0]
+
+
+@pytest.mark.parametrize(("n_rows", "keeps_the_longer"), [(6, False), (300, True)])
+def test_a_longer_law_must_gain_more_the_fewer_rows_there_are(n_rows, keeps_the_longer):
+    x, random = np.linspace(1, 3, n_rows), np.random.default_rng(0)
+    views = [View(f"v{a}", x[:, None], random.normal(a + x + 0.08 * x**2, 0.02)) for a in (1, 2, 3)]
+    laws = (fit_formula(parse(law), views) for law in ("A + B*X + 0.08*X**2", "A + B*X"))
+    longer, plain = (Scored(law, search_loss(law, views, "worst")) for law in laws)
+    assert longer.loss < plain.loss
+    assert (longer in reliable([longer, plain], views, "worst")) == keeps_the_longer

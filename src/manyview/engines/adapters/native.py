@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["REVISION", "SUPPORT", "Options", "search", "start"]
 
-REVISION = 2
+REVISION = 3
 SUPPORT = Support(
     package="numba",
     version=None,

@@ -1,4 +1,4 @@
-"""Refuses a best fit that is unreliable just beyond a view's rows.
+"""Refuses a best fit that would do worse on a new row than a plainer one.
 
 A view's parameters, fitted to its rows, predict a further point x with an error variance of
 
@@ -6,8 +6,12 @@ A view's parameters, fitted to its rows, predict a further point x with an error
 
 where j holds the slopes in the parameters. For a flexible law, h can soar a step past the last
 row. Only points within the range of all views together count, since others have rows there.
+
+The loss also flatters a formula that was picked from countless others, the more so the longer it
+is and the fewer rows are to spare. So each node costs some log-likelihood, as in the evidence.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,23 +23,35 @@ from manyview.model.model import Model
 from manyview.stats.scores import AGGREGATE
 from manyview.stats.selection import Scored
 
-_MOST_GIVEN_UP = 1.5  # times the lowest loss
+_MOST_GIVEN_UP = 1.5  # times the lowest loss, once nodes are charged
+_NATS_A_NODE = 2.0
 # Of a new row lying one and two steps past an end, where 1 is that of any row that is there.
 _CHANCES = {1: 1.0, 2: 0.2}
 
 
 def reliable(found: Sequence[Scored], views: Sequence[View], aggregation: str) -> list[Scored]:
     """Without those that fit better than the model with the least expected error."""
-    lowest = min((one.loss for one in found), default=np.inf)
-    if lowest == np.inf:
+    charged = [(one, _flattery(one.model, views)) for one in found if one.loss < np.inf]
+    if not charged:
         return list(found)
+    bar = min(math.log(one.loss) + charge for one, charge in charged) + math.log(_MOST_GIVEN_UP)
+    close = [(one, charge) for one, charge in charged if math.log(one.loss) + charge <= bar]
+    close.sort(key=lambda pair: pair[0].loss)
     probes = _past_the_ends(views)
     combined = AGGREGATE["mean" if aggregation == "worst" else aggregation]
-    close = [one for one in found if one.loss <= _MOST_GIVEN_UP * lowest]
-    close.sort(key=lambda one: one.loss)
     with np.errstate(all="ignore"):
-        safest = min(close, key=lambda one: combined(_expected_errors(one.model, views, probes)))
+        risks = [
+            np.log(combined(_expected_errors(one.model, views, probes))) + charge
+            for one, charge in close
+        ]
+    safest, _ = close[np.argmin(risks)]
     return [one for one in found if one.loss >= safest.loss]
+
+
+def _flattery(model: Model, views: Sequence[View]) -> float:
+    """In the logarithm of the loss."""
+    spare_rows = sum(len(view) - model.n_params for view in views) - model.n_constants
+    return 2 * _NATS_A_NODE * model.size / max(spare_rows, 1)
 
 
 def _past_the_ends(views: Sequence[View]) -> list[View]:

@@ -26,7 +26,7 @@ _COLUMNS = [
     *("event", *RunKey._fields, "status", "expression", "size", "n_params", "flags", "cause"),
     *("start_up_seconds", "cpu_seconds", "fully_fitted", "cpu"),
     *("withheld_view", "unseen_mse", "law_is_chosen", "law_is_on_front", "law_is_held"),
-    *("law", "noise", "rows"),
+    *("law", "noise", "rows", "test_mse"),
 ]
 _STEP_COLUMNS = [*RunKey._fields, "cpu_seconds", "train_mse", "test_mse"]
 
@@ -51,6 +51,7 @@ def score_race(
         else:
             curve = key._replace(config=heat.config_and_budget(key)[0])
             steps += [(*curve, *step) for step in _steps(run, split)]
+            row["test_mse"] = scores.test_score(run.model, split).value if run.model else math.inf
         rows.append(row | {"cause": with_view_labels(run.cause, labels)})
     if not rows:
         raise UserError("None of the race's runs has finished yet.")

@@ -85,6 +85,11 @@ class Results:
             return pd.Series(dtype=float)
         return pd.Series(np.median(filled, axis=1), filled.index)
 
+    def answer(self, engine: str, dataset: str, config: str) -> float:
+        """The median test score of the models that the engine itself chose in the end."""
+        runs = self.timed_runs(engine).query("dataset == @dataset and config == @config")
+        return float(runs.test_mse.median())
+
     def lead(self, peer: str, dataset: str, config: str, score: str) -> float:
         """How many times sooner ours reaches the peer's final score: 0 if never, NaN if unknown."""
         theirs = self.curve(peer, dataset, config, score)
@@ -122,8 +127,8 @@ def load_results(presentation: Mapping[str, Any], metrics: Path, steps: Path) ->
         return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
 
     race = RaceConfig(**presentation["race"])
-    # Files from before the race had several of these name none.
-    unnamed = {"noise": race.noise[0], "rows": race.rows[0]}
+    # Files of earlier releases lack these.
+    unnamed = {"noise": race.noise[0], "rows": race.rows[0], "test_mse": math.nan}
     runs = read(metrics)
     return Results(
         {event: Grid(**grid) for event, grid in presentation["grids"].items()},

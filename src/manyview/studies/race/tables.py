@@ -54,8 +54,12 @@ def final_scores(results: Results) -> Table:
             rows.append(
                 [Cell(name, name.capitalize()), Cell(engine, results.label(engine)), *cells]
             )
+    for engine in results.timed_engines:
+        cells = [_score_cell(results.answer(engine, *one)) for one in results.problems]
+        rows.append([Cell("answer", "Answer"), Cell(engine, results.label(engine)), *cells])
     return Table(
-        caption="Where the anytime curves end, in units of 0.001: the median over the seeds.",
+        caption="Where the anytime curves end, and the test score of each engine's own answer, in "
+        "units of 0.001: the median over the seeds.",
         header=[Cell("score", "Score"), Cell("engine", "Engine"), *_problem_headings(results)],
         rows=rows,
         alignment="ll" + "r" * len(results.problems),
