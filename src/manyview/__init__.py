@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from manyview.regressor import MultiViewRegressor
     from manyview.scoring import scorer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Model", "MultiViewRegressor", "Result", "compare", "fit", "scorer"]
 
 # Lazy, because an engine's env holds only NumPy and that engine.
