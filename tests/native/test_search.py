@@ -323,8 +323,8 @@ def test_a_law_that_is_wild_where_only_other_views_have_rows_is_refused():
 @pytest.mark.parametrize(("n_rows", "keeps_the_longer"), [(6, False), (300, True)])
 def test_a_longer_law_must_gain_more_the_fewer_rows_there_are(n_rows, keeps_the_longer):
     x, random = np.linspace(1, 3, n_rows), np.random.default_rng(0)
-    views = [View(f"v{a}", x[:, None], random.normal(a + x + 0.08 * x**2, 0.02)) for a in (1, 2, 3)]
-    laws = (fit_formula(parse(law), views) for law in ("A + B*X + 0.08*X**2", "A + B*X"))
+    views = [View(f"v{a}", x[:, None], random.normal(a + x + 0.04 * x**2, 0.02)) for a in (1, 2, 3)]
+    laws = (fit_formula(parse(law), views) for law in ("A + B*X + 0.04*X**2", "A + B*X"))
     longer, plain = (Scored(law, search_loss(law, views, "worst")) for law in laws)
     assert longer.loss < plain.loss
     assert (longer in reliable([longer, plain], views, "worst")) == keeps_the_longer

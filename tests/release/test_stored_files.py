@@ -4,9 +4,11 @@ import json
 from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from manyview import Model
+from manyview import Model, Result
+from manyview.core.files import read_json
 from manyview.engines.runs import read_run, write_run
 from manyview.studies.regression.trials import read_trial, write_trial
 from support import RELEASED
@@ -56,3 +58,14 @@ def test_later_fields_are_accepted_and_missing_ones_filled(tmp_path, path, read)
         filled = reread({key: value for key, value in content.items() if key != name})
         assert filled | {name: whole[name]} == whole
     assert reread({name: content[name] for name in essential if name in content})["cause"] == ""
+
+
+@pytest.mark.parametrize("kind", ["counts", "population", "rates", "search"])
+def test_a_result_opens_with_the_values_and_intervals_that_it_was_saved_with(kind, tmp_path):
+    folder = RELEASED.with_name("stored_0.3.0") / kind
+    result, stored = Result.load(folder / "result.json"), read_json(folder / "model.json")
+    for model in (result.model, Model.load(folder / "model.json")):
+        assert stored.items() <= json.loads(json.dumps(model.to_dict())).items()
+    result.save(tmp_path)
+    then, now = (pd.read_csv(one / "parameters.csv") for one in (folder, tmp_path))
+    pd.testing.assert_frame_equal(now[then.columns], then)

@@ -3,6 +3,7 @@ import io
 import math
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,12 @@ def test_table2_shows_a_readable_law_with_the_scored_size_and_any_excess(make_re
         "4 nodes",
     )
     assert table.rows[0][2].shown == "abs(X)"
+
+
+def test_table1_says_when_its_times_are_from_several_processors(make_results):
+    for cpus, count in ((["one", ""], 0), (["one", "other"], 1)):
+        notes = TABLES["table1"](replace(make_results(MIXED), cpus=cpus)).notes
+        assert sum("one; other" in note or "don't compare" in note for note in notes) == count
 
 
 def test_table1_averages_the_runs_that_didnt_fail(make_results):
