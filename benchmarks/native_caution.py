@@ -33,6 +33,6 @@ for n_rows in (6, 20):
         ratios.append(scores[0] / scores[1])
     lower, higher = np.sum(np.less(ratios, 1)), np.sum(np.greater(ratios, 1))
     print(
-        f"{n_rows} rows, {len(ratios)} searches: the test score is lower for {lower} and higher for "
-        f"{higher}. The median ratio is {np.nanmedian(ratios):.2f}."
+        f"{n_rows} rows, {len(ratios)} searches: the test score is lower for {lower} and higher "
+        f"for {higher}. The median ratio is {np.nanmedian(ratios):.2f}."
     )

@@ -1,23 +1,45 @@
 """The runs of both releases count, with or without anything that lay beside them."""
 
+import json
 import shutil
 
 import pytest
 import yaml
 
+from manyview.engines.adapters import native
 from support import RELEASED, Project, copy_of_clone
 
 SEARCHES = {"search", "trial", "race_search"}
 FOLDERS = {"0.1.0": RELEASED, "0.2.0": RELEASED.with_name("stored_0.2.0")}
 
 
-@pytest.fixture(params=FOLDERS)
-def released(request, tmp_path):
-    shutil.copytree(FOLDERS[request.param], folder := tmp_path / "old")
+def left_by(release, tmp_path):
+    shutil.copytree(FOLDERS[release], folder := tmp_path / "old")
     project = Project(folder, **yaml.safe_load((folder / "study.yaml").read_text()))
     project.targets = ["searches", "results/old/regression_metrics.csv"]
-    project.release = request.param
+    project.release = release
     return project
+
+
+@pytest.fixture(params=FOLDERS)
+def released(request, tmp_path):
+    """As if the native engine hadn't changed since 0.2.0, which alone would repeat its runs."""
+    project = left_by(request.param, tmp_path)
+    for path in project.folder.glob("results/old/*runs/native/*/*/*.json"):
+        run = json.loads(path.read_text())
+        if "revision" in run and "regression_runs" not in path.parts:
+            path.write_text(json.dumps(run | {"revision": native.REVISION}))
+    return project
+
+
+def test_the_native_engines_new_revision_repeats_only_its_runs_unless_they_are_accepted(tmp_path):
+    released = left_by("0.2.0", tmp_path)
+    before, planned = released.runs(), released.planned(*released.targets)
+    assert {rule: planned[rule] for rule in SEARCHES & planned.keys()} == {"search": 3}
+    released.run("searches", "--touch")
+    assert not SEARCHES & released.planned(*released.targets).keys()
+    assert "and kept: 3 runs of native" in released.run("table2")
+    assert all(before[path].items() <= run.items() for path, run in released.runs().items())
 
 
 def without(project, *folders):
