@@ -205,7 +205,12 @@ def test_the_final_scores_are_the_median_of_each_seeds_last(tmp_path):
     peer = [[(1, 0.001), (2, 0.004)], [(3, 0.002)], [(1, 0.009)]]
     results = results_of(tmp_path, {"eggp_best": peer})
     rows = [[cell.shown for cell in row] for row in tables.final_scores(results).rows]
-    assert rows[2:4] == [["Test", "eggp", "4"], ["Test", "native", "\N{EN DASH}"]]
+    assert rows[2:] == [
+        ["Test", "eggp", "4"],
+        ["Test", "native", "\N{EN DASH}"],
+        ["Answer", "eggp", "\N{EN DASH}"],  # as from the files of earlier releases
+        ["Answer", "native", "\N{EN DASH}"],
+    ]
 
 
 def test_an_answer_is_scored_apart_from_the_curve_and_a_missing_one_counts(tmp_path):
