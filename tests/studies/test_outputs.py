@@ -21,6 +21,7 @@ from manyview.studies.common.config import DatasetDefinition
 from manyview.studies.common.view_labels import with_view_labels
 from manyview.studies.multiview.figures.best_fits import best_fits
 from manyview.studies.multiview.figures.overview import CLIP, OVERVIEWS, score_distributions
+from manyview.studies.multiview.tables.comparison import engine_summary
 from manyview.studies.multiview.tables.paired import paired_ratios
 from manyview.studies.multiview.tables.paper import TABLES
 
@@ -57,9 +58,10 @@ def test_table2_shows_a_readable_law_with_the_scored_size_and_any_excess(make_re
     assert table.rows[0][2].shown == "abs(X)"
 
 
-def test_table1_says_when_its_times_are_from_several_processors(make_results):
+@pytest.mark.parametrize("table", [TABLES["table1"], engine_summary])
+def test_a_table_says_when_its_times_are_from_several_processors(make_results, table):
     for cpus, count in ((["one", ""], 0), (["one", "other"], 1)):
-        notes = TABLES["table1"](replace(make_results(MIXED), cpus=cpus)).notes
+        notes = table(replace(make_results(MIXED), cpus=cpus)).notes
         assert sum("one; other" in note or "don't compare" in note for note in notes) == count
 
 

@@ -115,6 +115,34 @@ def test_findings_agree_differ_or_cant_be_tested(make_results):
     assert set(verdicts(replace(paper_like(base), altered=["eggp"])).values()) == {"not testable"}
 
 
+def test_times_are_compared_only_between_runs_of_one_processor(make_results):
+    study = replace(paper_like(make_results(RUNS), 30, pysr={"seconds": 100}), cpus=["new", "old"])
+    runs = study.metrics[study.metrics.engine.isin(["eggp", "pysr"])]
+
+    def check_of(metrics):
+        checks = check_findings(replace(study, metrics=metrics))
+        return next(one for one in checks if one.finding == "(a) eggp is much faster than pysr")
+
+    def slowed(rows):
+        """A processor ten times slower would make the ratio of 2 look like one above 3."""
+        return runs.assign(
+            cpu=np.where(rows, "old", "new"), seconds=runs.seconds * np.where(rows, 10, 1)
+        )
+
+    is_pysr = runs.engine == "pysr"
+    some = check_of(slowed(is_pysr & (runs.seed < 18)))
+    assert some.verdict == "differs"
+    assert "The ratio is 2 (2 to 2)" in some.evidence
+    assert "12 of 30 pairs" in some.evidence
+    both = check_of(slowed(runs.seed < 18))
+    assert (both.verdict, "pairs" in both.evidence) == ("differs", False)
+    with_a_lone_seed = slowed(is_pysr & (runs.seed < 18))
+    with_a_lone_seed.loc[runs.seed <= 18, "config"] = "other"
+    assert "(2 to 2)" in check_of(with_a_lone_seed).evidence
+    assert check_of(slowed(is_pysr & (runs.seed < 21))).verdict == "not testable"
+    assert check_of(slowed(is_pysr).drop(columns="cpu")).verdict == "not testable"
+
+
 def test_a_narrow_finding_needs_enough_seeds_and_a_refuted_one_gives_reasons(make_results):
     base = make_results(RUNS)
     few = {check.finding: check for check in check_findings(paper_like(base, 10))}

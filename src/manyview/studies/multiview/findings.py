@@ -37,6 +37,10 @@ class Finding:
     above: float = -math.inf
     below: float = math.inf
 
+    @property
+    def is_about_time(self) -> bool:
+        return self.measure is _SECONDS
+
 
 _SECONDS = Measure(lambda runs: np.mean(runs["seconds"][runs["status"] != "failed"]), "{:.3g} s")
 _GOOD = Measure(lambda runs: np.mean(runs["train_mse"] < GOOD_SCORE), "{:.0%}")

@@ -24,7 +24,7 @@ _COLUMNS = [
     *RunKey._fields,
     *("status", "expression", "size", "n_params", "n_constants", "train_mse", "test_mse"),
     *("seconds", "cpu_seconds", "candidates", "peak_memory_mb", "flags", "cause", "notes"),
-    *("test_mean_mse", "revision"),
+    *("test_mean_mse", "revision", "cpu"),
 ]
 
 
@@ -39,7 +39,7 @@ def score_study(study: Study, keys: Sequence[RunKey]) -> Scored:
     grid = study.grid
     split_of = cache(lambda dataset, seed: read_split(Path(grid.split_file(dataset, seed))))
     versions: dict[str, Mapping[str, str]] = {}
-    rows, cpus = [], set()
+    rows = []
     for key in keys:
         path = Path(grid.run_file(*key))
         run, split = (
@@ -53,11 +53,10 @@ def score_study(study: Study, keys: Sequence[RunKey]) -> Scored:
         labels = study.definitions[key.dataset].view_labels
         rows.append(row | {"cause": with_view_labels(row["cause"], labels)})
         versions[key.engine] = run.versions or versions.get(key.engine, {})
-        cpus.add(run.cpu)
     if not rows:
         raise UserError(f"No run has finished yet in {grid.results}.")
     metrics = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COUNTS, "Int64"))
-    return Scored(metrics, versions, sorted(cpus))
+    return Scored(metrics, versions, sorted(set(metrics.cpu)))
 
 
 def score_run(run: Run, split: Split) -> dict[str, Any]:
@@ -74,6 +73,7 @@ def score_run(run: Run, split: Split) -> dict[str, Any]:
         "cause": run.cause,
         "notes": "; ".join(run.notes),
         "revision": run.revision,
+        "cpu": run.cpu,
     }
     if run.model is None:
         return row

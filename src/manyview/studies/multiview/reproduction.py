@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,7 @@ _PAPER_RUNS = 40  # behind each entry of its Table 2
 _FEWEST_RUNS = 10
 _MOST_CUT = 0.2  # the share of runs that a shorter limit may have stopped
 _NEAR = 2  # times a Table 2 score
+_SPLIT = ["dataset", "config", "seed"]
 _MEASURED = ["status", "seconds", "train_mse", "test_mse", "n_params"]
 
 
@@ -85,7 +86,7 @@ class _Evidence:
     @cached_property
     def _draws(self) -> pd.DataFrame:
         """How often each resample has each split. All set-ups share them, as they do the splits."""
-        splits = self.runs[["dataset", "config", "seed"]].drop_duplicates()
+        splits = self.runs[_SPLIT].drop_duplicates()
         counts = draws_within(splits.groupby(["dataset", "config"]).ngroup().to_numpy())
         return pd.DataFrame(counts, columns=pd.MultiIndex.from_frame(splits))
 
@@ -143,7 +144,38 @@ def check_findings(results: Results) -> list[Check]:
     evidence = _Evidence(results)
     usable = [engine for engine in SET_UPS if not evidence.obstacle(engine)]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of failed runs
-        return [evidence.check(finding) for finding in findings(usable)]
+        return [
+            _check_times(evidence, finding) if finding.is_about_time else evidence.check(finding)
+            for finding in findings(usable)
+        ]
+
+
+def _check_times(evidence: _Evidence, finding: Finding) -> Check:
+    """Only on the searches that the finding's set-ups all made on one kind of processor."""
+    results = evidence.results
+    if len(results.processors) < 2 or any(map(evidence.obstacle, finding.engines)):
+        return evidence.check(finding)
+    runs = evidence.runs[evidence.runs.engine.isin(finding.engines)]
+    alike = _on_one_processor(runs, len(finding.engines))
+    if len(alike) == len(runs):
+        return evidence.check(finding)
+    n_alike, n_all = (len(one.drop_duplicates(_SPLIT)) for one in (alike, runs))
+    basis = f"{n_alike} of {n_all} pairs of runs compare, being from one processor."
+    if n_alike < _FEWEST_RUNS:
+        return Check(finding.text, UNTESTABLE, basis)
+    check = _Evidence(replace(results, metrics=alike)).check(finding)
+    return replace(check, evidence=f"{check.evidence} {basis}")
+
+
+def _on_one_processor(runs: pd.DataFrame, n_engines: int) -> pd.DataFrame:
+    if "cpu" not in runs:  # stored results that list the processors, but not each run's
+        return runs[:0]
+    known = runs[runs.cpu != ""]
+    alike = known[known.groupby([*_SPLIT, "cpu"]).engine.transform("size") == n_engines]
+    if len(alike) == len(runs):
+        return runs
+    # A seed that is left alone in its dataset and config can't be resampled.
+    return alike[alike.groupby(["dataset", "config"]).seed.transform("nunique") > 1]
 
 
 def check_table2(results: Results) -> Iterator[Check]:

@@ -57,6 +57,16 @@ class Results:
         rows = self.metrics[self.metrics.engine == engine]
         return rows if dataset is None else rows[rows.dataset == dataset]
 
+    @property
+    def processors(self) -> list[str]:
+        return [name for name in self.cpus if name]
+
+    def processor_notes(self) -> list[str]:
+        """What every table and figure of times has to say."""
+        if len(self.processors) < 2:
+            return []
+        return [f"These times don't compare: they are from {'; '.join(self.processors)}."]
+
     def view_label(self, dataset: str, view: str) -> str:
         return self.datasets[dataset].view_labels.get(view, view)
 
@@ -126,7 +136,7 @@ def _by_engine_and_dataset(entries: Sequence[Any]) -> dict[tuple[str, str], Best
 
 def load_results(presentation: Mapping[str, Any], metrics_file: Path, best_file: Path) -> Results:
     text = dict.fromkeys(
-        ["engine", "dataset", "config", "expression", "flags", "cause", "notes"], str
+        ["engine", "dataset", "config", "expression", "flags", "cause", "notes", "cpu"], str
     )
     gaps = {column: [""] for column in ("size", "n_params", "n_constants", "candidates")}
     metrics = pd.read_csv(metrics_file, dtype=text, keep_default_na=False, na_values=gaps)

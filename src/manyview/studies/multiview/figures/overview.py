@@ -107,9 +107,8 @@ def score_against_time(results: Results) -> Figure:
         axes.plot(seconds.median(), scores.median(), "D", color=color, ms=9, mec="white", zorder=3)
     axes.set(xscale="log", yscale="log", xlabel="CPU time (s)", ylabel="Test MSE of the worst view")
     add_engine_legend(figure, results)
-    add_notes(
-        figure, ["Scores above 1, infinite ones included, are drawn at 1.", *results.footnotes()]
-    )
+    clipped = "Scores above 1, infinite ones included, are drawn at 1."
+    add_notes(figure, [clipped, *results.processor_notes(), *results.footnotes()])
     return figure
 
 

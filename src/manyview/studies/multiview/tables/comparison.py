@@ -46,7 +46,8 @@ def engine_summary(results: Results) -> Table:
         f"All runs of each engine. A good model has a training score under {GOOD_SCORE:g}. "
         "Brackets hold 95% bootstrap intervals over runs. eggp and PySR don't tell candidates."
     )
-    return Table(caption, [*map(text_cell, header)], rows, "l" + "r" * 7, results.footnotes())
+    notes = results.processor_notes() + results.footnotes()
+    return Table(caption, [*map(text_cell, header)], rows, "l" + "r" * 7, notes)
 
 
 def singularities(results: Results) -> Table:

@@ -25,8 +25,6 @@ def mean_times(results: Results) -> Table:
         notes.append(f"{_DAGGER} Includes runs stopped at the time limit ({timeouts} in all).")
     if failures := int((statuses == "failed").sum()):
         notes.append(f"Left out: {counted(failures, 'failed run')}.")
-    if len(cpus := [name for name in results.cpus if name]) > 1:
-        notes.append(f"These times don't compare: they are from {'; '.join(cpus)}.")
     return Table(
         caption="Mean search time in seconds, over all configs and seeds.",
         header=[
@@ -41,7 +39,7 @@ def mean_times(results: Results) -> Table:
             for dataset in grid.datasets
         ],
         alignment="l" + "r" * len(grid.engines),
-        notes=notes + results.footnotes(),
+        notes=notes + results.processor_notes() + results.footnotes(),
     )
 
 
