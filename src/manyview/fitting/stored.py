@@ -116,6 +116,8 @@ def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
     )
     kind = PooledEstimate if model.population else Estimate
     estimate = kind(model, dataset.views, method, options.level)
+    if known.views:  # worked out again, its last digits would depend on the processor
+        estimate.model = model
     selection, naming = _selection(content["selection"]), Naming(**content["naming"])
     other = naming.runner_up
     naming = replace(
