@@ -39,8 +39,7 @@ def second_minimum(estimate: Estimate) -> Floats | None:
     leads = _leads(estimate, best)
     if not len(leads):
         return None
-    tables = np.repeat(best[None], len(leads), axis=0)
-    tables = np.where(np.isfinite(leads[:, None]), tables * leads[:, None], tables)
+    tables = best * np.where(np.isfinite(leads), leads, 1)[:, None]
     rises = solver.together(tables) if free.n_constants else _each(solver, tables, 40)
     between = _each(solver, (tables + best) / 2, 0)
     is_sound = solver.without_poles(
