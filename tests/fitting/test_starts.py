@@ -48,6 +48,7 @@ def test_the_cases_agree_with_scipy_from_a_good_start():
     assert (years.c, years.z) == pytest.approx((2021.26, -0.9719), rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "x", [np.linspace(0, 10, 300).round(4), np.random.default_rng(0).uniform(0, 10, 150)]
 )

@@ -138,6 +138,7 @@ def test_the_contract_of_an_adapter():
     assert (task.settings.seed, task.settings.time_limit, task.report) == (3, 60, print)
 
 
+@pytest.mark.slow
 def test_every_target_can_be_planned(tmp_path):
     small = ["seeds=[0]", "configs=[size15_params2]", "stored_results=docs/reference"]
     few = "regression={datasets: [1027_ESL]}"
@@ -152,6 +153,7 @@ def test_every_preset_loads(manyview, preset):
     assert f"Study {preset}," in manyview("status", "--preset", preset, "--cores", 4).out
 
 
+@pytest.mark.slow
 def test_the_flags_of_run_and_status(manyview, tmp_path):
     shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
     study = ["--configfile", "study.yaml", "--config", "engines=[mine]"]
