@@ -16,8 +16,9 @@ from support import REPO
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# A shell starts background jobs with Ctrl-C ignored, and some tests send it.
+# Background jobs ignore Ctrl-C, and under nohup a hang-up too. Some tests send them.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 # PySR's first import would otherwise spend minutes on downloads.
 os.environ.update(PYTHON_JULIAPKG_OFFLINE="yes", JULIA_PKG_OFFLINE="true", JULIA_PKG_SERVER="")
