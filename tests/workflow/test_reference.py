@@ -18,9 +18,8 @@ REDRAWN = "results/reference/redrawn"
 
 def reference_project(folder, **config):
     whole = load_study().config
-    return Project(
-        folder, **{"datasets": whole.datasets, "engines": whole.engines} | PRESET | config
-    )
+    grid = {"datasets": whole.datasets, "engines": whole.engines, "configs": whole.configs}
+    return Project(folder, **grid | PRESET | config)
 
 
 def verdicts(table):
