@@ -11,6 +11,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
+from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.model.parser import parse
 from manyview.report.plots.fit_panel import curve
@@ -21,9 +22,11 @@ from manyview.studies.common.config import DatasetDefinition
 from manyview.studies.common.view_labels import with_view_labels
 from manyview.studies.multiview.figures.best_fits import best_fits
 from manyview.studies.multiview.figures.overview import CLIP, OVERVIEWS, score_distributions
+from manyview.studies.multiview.results import load_results
 from manyview.studies.multiview.tables.comparison import engine_summary
 from manyview.studies.multiview.tables.paired import paired_ratios
 from manyview.studies.multiview.tables.paper import TABLES
+from support import fake_engine, load_study
 
 MIXED = {"good": ["0.25", "abs(X - X)", None], "broken": [None, None, "log(-X)"]}
 LONG = " + ".join(["exp(X/3)*sqrt(abs(X - 2))/(1 + X**2)"] * 4)
@@ -63,6 +66,26 @@ def test_a_table_says_when_its_times_are_from_several_processors(make_results, t
     for cpus, count in ((["one", ""], 0), (["one", "other"], 1)):
         notes = table(replace(make_results(MIXED), cpus=cpus)).notes
         assert sum("one; other" in note or "don't compare" in note for note in notes) == count
+
+
+def redrawn(**grid):
+    """The results that `make_results` stored, for another grid."""
+    engines = {name: fake_engine() for name in MIXED}
+    stored = {"engines": list(MIXED), "datasets": ["orange"], "configs": ["size15_params2"]}
+    study = load_study(**stored | grid, engine_definitions=engines)
+    return load_results(study.presentation(), Path("metrics.csv"), Path("best.json"))
+
+
+def test_stored_results_are_narrowed_to_the_runs_that_are_asked_for(make_results):
+    make_results({"good": ["0.25", "2", "3"], "broken": ["3", "2", "0.25"]})
+    table = TABLES["table1"](redrawn(engines=["good"], seeds=[0, 1]))
+    assert to_csv(table) == "dataset,good\norange,1.5\n"
+    assert "missing" not in to_markdown(table)
+    assert "1 of 2 runs are missing" in redrawn(engines=["good"], seeds=[0, 7]).footnotes()[-1]
+    with pytest.raises(UserError, match=r"broken on orange. .* and seed 2"):
+        redrawn(seeds=[0, 1])
+    with pytest.raises(UserError, match="none of the runs"):
+        redrawn(seeds=[7])
 
 
 def test_table1_averages_the_runs_that_didnt_fail(make_results):

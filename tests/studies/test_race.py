@@ -20,7 +20,7 @@ from manyview.studies.race.metrics import recovery
 from manyview.studies.race.plan import Race
 from manyview.studies.race.results import load_results
 from manyview.studies.race.unseen_view import unseen_view_score
-from support import exponential_views, load_study
+from support import REPO, exponential_views, load_study
 
 TEXTBOOK = Race(load_study()).problems
 
@@ -168,6 +168,18 @@ def results_of(tmp_path, curves):
     pd.DataFrame(runs).to_csv(tmp_path / "runs.csv")
     pd.DataFrame(steps).to_csv(tmp_path / "steps.csv")
     return load_results(plan, tmp_path / "runs.csv", tmp_path / "steps.csv")
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.05])
+def test_a_stored_race_is_narrowed_to_the_runs_that_are_asked_for(noise):
+    laws = {"law_table": "benchmarks/laws/fresh.csv", "laws": ["van_laar", "deal-grove"]}
+    plan = Race(load_study(seeds=[0, 1], race=laws | {"noise": [noise]})).presentation()
+    files = (REPO / "reference" / f"race_{name}.csv" for name in ("metrics", "curves"))
+    results = load_results(plan, *files)
+    assert results.recovery("native_law", noise, 25, "law_is_chosen")[1] == 2
+    assert len(results.runs("laws", "native_law")) == 2
+    assert set(results.runs("anytime", "native_loss").seed) == {0, 1}
+    assert not any("missing" in note for note in results.footnotes("anytime", "laws"))
 
 
 def lead(results):

@@ -130,8 +130,20 @@ def engine_color(engine: str, definition: EngineDefinition) -> str:
     return definition.color or _SPARE_COLORS[zlib.crc32(engine.encode()) % len(_SPARE_COLORS)]
 
 
-def _by_engine_and_dataset(entries: Sequence[Any]) -> dict[tuple[str, str], Best]:
-    return {(one.key.engine, one.key.dataset): one for one in map(Best.from_dict, entries)}
+def _by_engine_and_dataset(entries: Sequence[Any], grid: Grid) -> dict[tuple[str, str], Best]:
+    best = {
+        (one.key.engine, one.key.dataset): one
+        for one in map(Best.from_dict, entries)
+        if one.key.engine in grid.engines and one.key.dataset in grid.datasets
+    }
+    for key in (one.key for one in best.values()):
+        if key.config not in grid.configs or key.seed not in grid.seeds:
+            raise UserError(
+                f"The stored results keep only the best model of {key.engine} on {key.dataset}. "
+                f"It is from {key.config} and seed {key.seed}, which this config leaves out. "
+                "Ask for all of their configs and seeds, or start from their run files."
+            )
+    return best
 
 
 def load_results(presentation: Mapping[str, Any], metrics_file: Path, best_file: Path) -> Results:
@@ -140,13 +152,18 @@ def load_results(presentation: Mapping[str, Any], metrics_file: Path, best_file:
     )
     gaps = {column: [""] for column in ("size", "n_params", "n_constants", "candidates")}
     metrics = pd.read_csv(metrics_file, dtype=text, keep_default_na=False, na_values=gaps)
+    grid = Grid(**presentation["grid"])
+    # Stored results may be of a larger study.
+    metrics = metrics[pd.MultiIndex.from_frame(metrics[list(RunKey._fields)]).isin(grid.runs())]
+    if metrics.empty:
+        raise UserError(f"{metrics_file} has none of the runs that this config asks for.")
     stored = read_json(best_file)
     check_format(stored, "file of best models", FORMAT)
     fronts: dict[str, list[Best]] = {}
     for one in map(Best.from_dict, stored["fronts"]):
         fronts.setdefault(one.key.dataset, []).append(one)
     restored = {
-        "grid": Grid(**presentation["grid"]),
+        "grid": grid,
         "engines": {name: EngineDefinition(**one) for name, one in presentation["engines"].items()},
         "datasets": {
             name: DatasetDefinition(**one) for name, one in presentation["datasets"].items()
@@ -155,10 +172,10 @@ def load_results(presentation: Mapping[str, Any], metrics_file: Path, best_file:
     return Results(
         **{**presentation, **restored},
         metrics=metrics,
-        best=_by_engine_and_dataset(stored["best"]),
-        stand_ins=_by_engine_and_dataset(stored.get("stand_ins", [])),
+        best=_by_engine_and_dataset(stored["best"], grid),
+        stand_ins=_by_engine_and_dataset(stored.get("stand_ins", []), grid),
         names={name: Names.from_dict(one) for name, one in stored.get("names", {}).items()},
         fronts=fronts,
         versions=stored["versions"],
-        cpus=stored["cpus"],
+        cpus=sorted(set(metrics.cpu)) if "cpu" in metrics else stored["cpus"],
     )

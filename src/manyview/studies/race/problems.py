@@ -11,6 +11,7 @@ from manyview.expression.operators import OPERATORS
 from manyview.expression.tree import Call, size, walk
 from manyview.studies.common.config import Config
 from manyview.studies.common.datasets import locate
+from manyview.studies.race.events import CONDITIONS
 from manyview.studies.race.law_table import ROWS_AN_INPUT, Law, checked_laws
 
 # Raise it when a law's row would give other data. That repeats the searches for known laws.
@@ -49,7 +50,7 @@ def plan_problems(config: Config, root: Path) -> dict[str, Problem]:
         law = _within_reach(table[name], config) if race.law_table else table[name]
         for noise, rows in conditions:
             is_plain = len(conditions) == 1 or (noise, rows) == _USUAL
-            folder = name if is_plain else f"{name}.noise{noise!r}.rows{rows}"
+            folder = name if is_plain else f"{name}{CONDITIONS}{noise!r}.rows{rows}"
             problems[folder] = Problem(law, streams[name], noise, rows)
     return problems
 

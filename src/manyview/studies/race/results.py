@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from manyview.studies.common.config import EngineDefinition, RaceConfig
-from manyview.studies.common.grid import Grid
+from manyview.studies.common.grid import Grid, RunKey
 from manyview.studies.multiview.results import engine_color
-from manyview.studies.race.events import ANYTIME, BUDGETS, LAWS, PAPER
+from manyview.studies.race.events import ANYTIME, BUDGETS, CONDITIONS, LAWS, PAPER
 
 # A goal is reached within this factor, so that a late, trifling gain doesn't make a peer look slow.
 CLOSE_ENOUGH = 1.05
@@ -121,6 +121,20 @@ def _first_time(curve: pd.Series, goal: float) -> float:
     return float(min(curve.index[curve <= goal], default=math.inf))
 
 
+def _asked_for(runs: pd.DataFrame, grids: Mapping[str, Grid], race: RaceConfig) -> pd.DataFrame:
+    """Stored results may be of a larger race, which names its laws' folders differently."""
+
+    def without_conditions(event: str, key: RunKey) -> tuple[str, RunKey]:
+        return event, key._replace(dataset=key.dataset.partition(CONDITIONS)[0])
+
+    asked = {without_conditions(event, key) for event in grids for key in grids[event].runs()}
+    stored = (without_conditions(row["event"], RunKey.of(row)) for row in runs.to_dict("records"))
+    is_at_conditions = runs.noise.isin(race.noise) & runs.rows.isin(race.rows)
+    return runs[
+        np.array([one in asked for one in stored]) & (is_at_conditions | (runs.event != LAWS))
+    ]
+
+
 def load_results(presentation: Mapping[str, Any], metrics: Path, steps: Path) -> Results:
     def read(path: Path) -> pd.DataFrame:
         names = dict.fromkeys(["engine", "dataset", "config", "flags", "cause", "cpu"], str)
@@ -130,11 +144,13 @@ def load_results(presentation: Mapping[str, Any], metrics: Path, steps: Path) ->
     # Files of earlier releases lack these.
     unnamed = {"noise": race.noise[0], "rows": race.rows[0], "test_mse": math.nan}
     runs = read(metrics)
+    runs = runs.assign(**{name: value for name, value in unnamed.items() if name not in runs})
+    grids = {event: Grid(**grid) for event, grid in presentation["grids"].items()}
     return Results(
-        {event: Grid(**grid) for event, grid in presentation["grids"].items()},
+        grids,
         race,
         {name: EngineDefinition(**one) for name, one in presentation["engines"].items()},
         presentation["datasets"],
-        runs.assign(**{name: value for name, value in unnamed.items() if name not in runs}),
+        _asked_for(runs, grids, race),
         read(steps),
     )
