@@ -9,11 +9,12 @@ import pytest
 from matplotlib.figure import Figure
 
 from manyview.studies.common.analysis.ranks import critical_difference, indistinct
-from manyview.studies.common.analysis.statistics import bootstrap, draws_within, rank_methods
+from manyview.studies.common.analysis.statistics import DrawsWithin, bootstrap, rank_methods
 from manyview.studies.common.grid import Grid
-from manyview.studies.multiview.report import report_html
+from manyview.studies.multiview.report import _ranking, report_html
 from manyview.studies.multiview.reproduction import check_findings, check_table2
-from manyview.studies.multiview.tables.comparison import singularities
+from manyview.studies.multiview.tables.comparison import engine_summary, singularities
+from manyview.studies.multiview.tables.paired import paired_ratios
 
 RUNS = {"plain": ["0.3", "1/(X*X*X*X*X*X)", None], "poled": ["0.1/(X - 2.5)", "X", "2"]}
 
@@ -160,11 +161,51 @@ def test_a_narrow_finding_needs_enough_seeds_and_a_refuted_one_gives_reasons(mak
 
 
 def test_resampling_few_seeds_gives_the_standard_error_of_their_mean():
-    values, groups = np.array([1.0, 2, 6, 10, 10, 13]), np.repeat([0, 1], 3)
-    counts = draws_within(groups)
-    expected = math.sqrt(sum(np.var(half, ddof=1) / 3 for half in np.split(values, 2))) / 2
-    assert np.std(counts @ values / 4) == pytest.approx(expected, rel=0.05)
-    assert len(draws_within(np.array([0, 0, 1]))) == 0
+    values, groups = np.array([1.0, 2, 6, 7, 10, 10, 13, 15]), np.repeat([0, 1], 4)
+    expected = math.sqrt(sum(np.var(half, ddof=1) / 4 for half in np.split(values, 2))) / 2
+    assert np.std(DrawsWithin(groups).counts @ values / 6) == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize("groups", [[0] * 9 + [1], [0] * 5, [0, 0, 1, 1, 2, 2]])
+def test_a_lone_seed_or_too_few_give_no_interval(groups):
+    draws = DrawsWithin(np.array(groups))
+    assert np.isnan(draws.interval(draws.counts.sum(axis=1))).all()
+
+
+def test_intervals_from_three_seeds_of_five_datasets_cover_the_mean():
+    draws = DrawsWithin(np.repeat(np.arange(5), 3))
+    studies = np.random.default_rng(1).normal(size=(2000, 15))
+    low, high = np.transpose([draws.interval(draws.counts @ study / 10) for study in studies])
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.015)
+
+
+def test_configs_that_repeat_a_search_narrow_no_interval(make_results):
+    def intervals(results):
+        summary, pairs = engine_summary(results).rows, paired_ratios(results).rows
+        return [cell.shown for row in summary for cell in row[2:5]] + [pairs[0][3].shown]
+
+    def repeated(results):
+        copies = [results.metrics.assign(config=name) for name in "abcd"]
+        return replace(results, metrics=pd.concat(copies, ignore_index=True))
+
+    once = make_results({"one": [f"{n}/10" for n in range(1, 9)], "other": ["0.5"] * 8})
+    once.metrics.loc[:3, "train_mse"] = 1e-3
+    assert intervals(repeated(once)) == intervals(once)
+    assert intervals(once)[3] == "0% (0% to 32%)"  # Wilson's, for 0 of 8
+    findings = paper_like(once, 10)
+    leads = [check_findings(one)[7].evidence for one in (findings, repeated(findings))]
+    assert leads[0] == leads[1]
+    assert "The lead is +10% (" in leads[0]
+
+
+def test_engines_are_ranked_on_splits_however_many_configs_share_them(make_results):
+    results = make_results({"a": ["1"] * 10, "b": ["2"] * 10, "c": ["3"] * 10})
+    copies = pd.concat([results.metrics.assign(config=f"c{n}") for n in range(12)])
+    assert _ranking(replace(results, metrics=copies))["test"].chi_squared == pytest.approx(20)
+    assert (
+        "3 engines on 2."
+        in _ranking(replace(results, metrics=copies.query("seed < 2")))["withheld"]
+    )
 
 
 def test_table2_is_refuted_only_by_as_many_runs(make_results):

@@ -97,13 +97,13 @@ def _front_entry(results: Results, entry: Best) -> dict[str, Any]:
 
 
 def _ranking(results: Results) -> dict[str, Any]:
-    blocks = results.metrics.groupby(["dataset", "config", "engine"]).test_mse.median().unstack()
+    blocks = results.metrics.groupby(["dataset", "seed", "engine"]).test_mse.median().unstack()
     ranking = statistics.rank_methods(blocks)
     if not ranking:
         return {
             "withheld": f"The rank test is withheld. It needs {statistics.FEWEST_METHODS} engines "
-            f"that differ, on {statistics.FEWEST_BLOCKS} pairs of dataset and config. This run "
-            f"has {blocks.shape[1]} engines on {len(blocks.dropna())} pairs."
+            f"that differ, on {statistics.FEWEST_BLOCKS} splits. This run "
+            f"has {blocks.shape[1]} engines on {len(blocks.dropna())}."
         }
     labels = {engine: results.engine_label(engine) for engine in blocks}
     colors = {engine: results.color(engine) for engine in blocks}

@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,8 @@ from manyview.kernel.solve.least_squares import refit_parameters
 from manyview.model.model import Model
 from manyview.stats.scores import worst_view_score
 from manyview.studies.common.analysis.statistics import (
+    DrawsWithin,
     Estimate,
-    draws_within,
-    percentiles,
     share_with_interval,
 )
 from manyview.studies.multiview.findings import SET_UPS, Finding, findings
@@ -34,7 +32,8 @@ _PAPER_RUNS = 40  # behind each entry of its Table 2
 _FEWEST_RUNS = 10
 _MOST_CUT = 0.2  # the share of runs that a shorter limit may have stopped
 _NEAR = 2  # times a Table 2 score
-_SPLIT = ["dataset", "config", "seed"]
+_SPLIT = ["dataset", "seed"]
+_SEARCH = ["dataset", "config", "seed"]
 _MEASURED = ["status", "seconds", "train_mse", "test_mse", "n_params"]
 
 
@@ -83,23 +82,19 @@ class _Evidence:
             return Check(finding.text, DIFFERS, f"{evidence} {self._reasons(finding)}")
         return Check(finding.text, TOO_FEW, evidence)
 
-    @cached_property
-    def _draws(self) -> pd.DataFrame:
-        """How often each resample has each split. All set-ups share them, as they do the splits."""
-        splits = self.runs[_SPLIT].drop_duplicates()
-        counts = draws_within(splits.groupby(["dataset", "config"]).ngroup().to_numpy())
-        return pd.DataFrame(counts, columns=pd.MultiIndex.from_frame(splits))
-
     def _estimate(self, finding: Finding) -> Estimate:
-        resampled = []
+        """A resample draws splits, with the runs of all set-ups and configs on each."""
+        splits = self.runs[self.runs.engine.isin(finding.engines)][_SPLIT].drop_duplicates()
+        draws, resampled = DrawsWithin(splits.dataset.to_numpy()), []
+        by_split = pd.DataFrame(draws.counts, columns=pd.MultiIndex.from_frame(splits))
         for runs in map(self.of, finding.engines):
             records = _records(runs)
-            counts = self._draws[pd.MultiIndex.from_frame(runs[self._draws.columns.names])]
+            counts = by_split[pd.MultiIndex.from_frame(runs[_SPLIT])]
             resampled.append(
                 [finding.measure.of_runs(records.repeat(row)) for row in counts.to_numpy()]
             )
         quantities = list(map(finding.quantity.of_measures, *resampled))
-        return Estimate(_quantity(finding, self.runs), *percentiles(quantities))
+        return Estimate(_quantity(finding, self.runs), *draws.interval(quantities))
 
     def _reasons(self, finding: Finding) -> str:
         """Where it fails, and what in the runs could be to blame."""
@@ -159,7 +154,7 @@ def _check_times(evidence: _Evidence, finding: Finding) -> Check:
     alike = _on_one_processor(runs, len(finding.engines))
     if len(alike) == len(runs):
         return evidence.check(finding)
-    n_alike, n_all = (len(one.drop_duplicates(_SPLIT)) for one in (alike, runs))
+    n_alike, n_all = (len(one.drop_duplicates(_SEARCH)) for one in (alike, runs))
     basis = f"{n_alike} of {n_all} pairs of runs compare, being from one processor."
     if n_alike < _FEWEST_RUNS:
         return Check(finding.text, UNTESTABLE, basis)
@@ -171,11 +166,11 @@ def _on_one_processor(runs: pd.DataFrame, n_engines: int) -> pd.DataFrame:
     if "cpu" not in runs:  # stored results that list the processors, but not each run's
         return runs[:0]
     known = runs[runs.cpu != ""]
-    alike = known[known.groupby([*_SPLIT, "cpu"]).engine.transform("size") == n_engines]
+    alike = known[known.groupby([*_SEARCH, "cpu"]).engine.transform("size") == n_engines]
     if len(alike) == len(runs):
         return runs
-    # A seed that is left alone in its dataset and config can't be resampled.
-    return alike[alike.groupby(["dataset", "config"]).seed.transform("nunique") > 1]
+    # A seed that is left alone in its dataset can't be resampled.
+    return alike[alike.groupby("dataset").seed.transform("nunique") > 1]
 
 
 def check_table2(results: Results) -> Iterator[Check]:
@@ -194,7 +189,8 @@ def check_table2(results: Results) -> Iterator[Check]:
         elif obstacle := evidence.obstacle(row.engine):
             yield Check(finding, UNTESTABLE, f"{figures}; {obstacle}")
         elif len(runs) < _PAPER_RUNS:
-            share = f"0% to {share_with_interval(0, len(runs)).high:.0%} of runs may be as good"
+            most = share_with_interval(0, runs.seed.nunique()).high
+            share = f"0% to {most:.0%} of runs may be as good"
             yield Check(finding, TOO_FEW, f"{figures}; {share}; the paper's is 1 in {_PAPER_RUNS}")
         else:
             infinite = int((runs.train_mse == math.inf).sum())

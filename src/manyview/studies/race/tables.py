@@ -11,6 +11,7 @@ from manyview.studies.common.analysis.statistics import (
     bootstrap,
     estimate_cell,
     share_with_interval,
+    splits_of,
 )
 from manyview.studies.race.events import ANYTIME, LAWS, VIEWS
 from manyview.studies.race.results import CLOSE_ENOUGH, COUNTS, TIMED, Results, percent
@@ -95,7 +96,7 @@ def unseen_views(results: Results) -> Table:
         ]
         ratios = (runs.set_index(keys).unseen_mse / ours).dropna()
         against = [
-            estimate_cell(bootstrap(ratios, np.median), ".2f"),
+            estimate_cell(bootstrap(ratios, np.median, splits_of(ratios.to_frame())), ".2f"),
             Cell(int((ratios < 1).sum()), f"{(ratios < 1).sum()} of {len(ratios)}"),
         ]
         rows.append(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ FEWEST_METHODS = 3
 LEVEL = 0.05
 
 _RESAMPLES = 2000
+_LEAST_FREEDOM = 5  # even the whole range of 5 values misses their median once in 16
 
 
 @dataclass(frozen=True)
@@ -25,34 +26,61 @@ class Estimate:
     high: float
 
 
-def bootstrap(sample: Any, statistic: Callable[..., Any]) -> Estimate:
-    """A 95% percentile interval. SciPy's would interpolate, which infinite scores turn to NaN."""
+def bootstrap(sample: Any, statistic: Callable[..., Any], units: Any = None) -> Estimate:
+    """A 95% percentile interval. Values with the same label in `units` are drawn together."""
     values = np.asarray(sample, dtype=float)
-    if len(values) < 2:
-        return Estimate(float(statistic(values)) if len(values) else math.nan, math.nan, math.nan)
+    labels, unit = np.unique(
+        np.arange(len(values)) if units is None else units, return_inverse=True
+    )
+    if (n := len(labels)) < 2:
+        return Estimate(float(statistic(values)) if n else math.nan, math.nan, math.nan)
     random = np.random.default_rng(0)
-    resampled = [statistic(random.choice(values, len(values))) for _ in range(_RESAMPLES)]
-    return Estimate(float(statistic(values)), *percentiles(resampled))
+    draws = (np.bincount(random.choice(n, n), minlength=n) for _ in range(_RESAMPLES))
+    resampled = [statistic(values.repeat(counts[unit])) for counts in draws]
+    return Estimate(float(statistic(values)), *_percentiles(resampled, LEVEL / 2))
 
 
-def percentiles(resampled: Sequence[float]) -> tuple[float, float]:
-    if not len(resampled):
-        return math.nan, math.nan
-    low, high = np.quantile(resampled, [LEVEL / 2, 1 - LEVEL / 2], method="inverted_cdf")
+def _percentiles(resampled: Sequence[float], tail: float) -> tuple[float, float]:
+    """SciPy's bootstrap would interpolate, which infinite scores turn to NaN."""
+    low, high = np.quantile(resampled, [tail, 1 - tail], method="inverted_cdf")
     return float(low), float(high)
 
 
-def draws_within(groups: Any) -> Any:
-    """How often each resample (a row) draws each member of its group. No rows if one is alone.
+def splits_of(runs: pd.DataFrame) -> Any:
+    """A label for each run's split. All configs share it, and some repeat each other's search."""
+    return runs.groupby(["dataset", "seed"], sort=False).ngroup().to_numpy()
 
-    A group of n gets n - 1 draws: with n, small groups would give intervals that are too narrow.
-    """
-    random, counts = np.random.default_rng(0), np.zeros((_RESAMPLES, len(groups)), int)
-    for group, n in zip(*np.unique(groups, return_counts=True), strict=True):
-        if n < 2:
-            return counts[:0]
-        counts[:, groups == group] = random.multinomial(n - 1, np.full(n, 1 / n), _RESAMPLES)
-    return counts
+
+def share_over_units(is_counted: Any, units: Any) -> Estimate:
+    """Resampling gives no width where all units agree. Each then counts as one trial."""
+    estimate = bootstrap(is_counted, np.mean, units)
+    if estimate.low < estimate.high or not len(units):
+        return estimate
+    n_units = len(np.unique(units))
+    trials = share_with_interval(round(estimate.value * n_units), n_units)
+    return replace(trials, value=estimate.value)
+
+
+class DrawsWithin:
+    """Resamples of units within their groups, which are themselves fixed."""
+
+    def __init__(self, groups: Any) -> None:
+        names, sizes = np.unique(groups, return_counts=True)
+        self._freedom = len(groups) - len(names)
+        is_enough = self._freedom >= _LEAST_FREEDOM and sizes.min() > 1
+        # How often each resample (a row) draws each unit.
+        self.counts = np.zeros((_RESAMPLES if is_enough else 0, len(groups)), int)
+        random = np.random.default_rng(0)
+        for name, n in zip(names, sizes, strict=True):
+            # With n draws, small groups would give intervals that are too narrow.
+            drawn = random.multinomial(n - 1, np.full(n, 1 / n), len(self.counts))
+            self.counts[:, groups == name] = drawn
+
+    def interval(self, resampled: Sequence[float]) -> tuple[float, float]:
+        """Percentiles as far out as Student's t is, since few units tell their spread poorly."""
+        if not len(resampled):
+            return math.nan, math.nan
+        return _percentiles(resampled, stats.norm.cdf(stats.t.ppf(LEVEL / 2, self._freedom)))
 
 
 def share_with_interval(count: int, total: int) -> Estimate:

@@ -11,7 +11,12 @@ from manyview.report.tables import (
     text_cell,
 )
 from manyview.stats.scores import GOOD_SCORE
-from manyview.studies.common.analysis.statistics import bootstrap, estimate_cell
+from manyview.studies.common.analysis.statistics import (
+    bootstrap,
+    estimate_cell,
+    share_over_units,
+    splits_of,
+)
 from manyview.studies.multiview.reproduction import Check, check_findings, check_table2
 from manyview.studies.multiview.results import Results
 
@@ -20,13 +25,14 @@ def engine_summary(results: Results) -> Table:
     rows = []
     for engine in results.grid.engines:
         runs = results.runs(engine)
+        splits = splits_of(runs)
         rows.append(
             [
                 text_cell(results.engine_label(engine)),
                 number_cell(len(runs)),
-                estimate_cell(bootstrap(runs.train_mse < GOOD_SCORE, np.mean), ".0%"),
-                estimate_cell(bootstrap(runs.train_mse, np.median), ".1e"),
-                estimate_cell(bootstrap(runs.test_mse, np.median), ".1e"),
+                estimate_cell(share_over_units(runs.train_mse < GOOD_SCORE, splits), ".0%"),
+                estimate_cell(bootstrap(runs.train_mse, np.median, splits), ".1e"),
+                estimate_cell(bootstrap(runs.test_mse, np.median, splits), ".1e"),
                 number_cell(runs.cpu_seconds.astype(float).median(), ",.1f"),
                 number_cell(runs.candidates.astype(float).median()),
                 number_cell((runs.status == "timeout").sum()),
@@ -44,7 +50,7 @@ def engine_summary(results: Results) -> Table:
     )
     caption = (
         f"All runs of each engine. A good model has a training score under {GOOD_SCORE:g}. "
-        "Brackets hold 95% bootstrap intervals over runs. eggp and PySR don't tell candidates."
+        "Brackets hold 95% intervals over the splits. eggp and PySR don't tell candidates."
     )
     notes = results.processor_notes() + results.footnotes()
     return Table(caption, [*map(text_cell, header)], rows, "l" + "r" * 7, notes)

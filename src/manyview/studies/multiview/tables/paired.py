@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from manyview.report.tables import Cell, Table, number_cell
-from manyview.studies.common.analysis.statistics import bootstrap, estimate_cell
+from manyview.studies.common.analysis.statistics import bootstrap, estimate_cell, splits_of
 from manyview.studies.multiview.results import Results
 
 _SCORES = {"test_mse": "Worst view", "test_mean_mse": "Mean of the views"}
@@ -21,12 +21,13 @@ def paired_ratios(results: Results) -> Table:
         ratios = _ratios(*by_engine[engine].align(by_engine[baseline], join="inner"))
         for (name, label), datasets in _groups(results).items():
             pairs = ratios[ratios.index.isin(datasets, level="dataset")]
+            medians = (bootstrap(pairs[one], np.median, splits_of(pairs)) for one in _SCORES)
             rows.append(
                 [
                     Cell(engine, results.engine_label(engine)),
                     Cell(name, label),
                     number_cell(len(pairs)),
-                    *(estimate_cell(bootstrap(pairs[one], np.median), ".2f") for one in _SCORES),
+                    *(estimate_cell(median, ".2f") for median in medians),
                 ]
             )
     columns = {"engine": "Engine", "dataset": "Dataset", "pairs": "Pairs"} | _SCORES
