@@ -17,6 +17,8 @@ from manyview.native.search import search
 from manyview.stats.scores import test_score
 from manyview.studies.loading import load_studies
 
+TIE = 1e-3  # two fits of one law differ by less
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("metrics")
 parser.add_argument("--afresh", action="store_true")
@@ -35,7 +37,9 @@ for row, run in metrics[(metrics.engine == "native") & arguments.afresh].iterrow
 for config, runs in metrics.groupby("config"):
     medians = runs.pivot_table("test_mse", "dataset", "engine", aggfunc="median", sort=False)
     peers = medians.drop(columns="native")
-    wins = medians["native"] < peers.min(axis=1)
+    ratios = medians["native"] / peers.min(axis=1)
+    ties = (ratios - 1).abs() < TIE
+    wins = (ratios < 1) & ~ties
     print(f"{config}, {runs.seed.nunique()} seeds, in units of 1e-3")
     print((medians * 1e3).to_string(float_format="{:.3g}".format))
-    print(f"Lower than {', '.join(peers)} on {wins.sum()} of {len(wins)}.\n")
+    print(f"Lower than {', '.join(peers)} on {wins.sum()} of {len(wins)}; tied on {ties.sum()}.\n")
