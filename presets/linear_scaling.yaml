@@ -1,6 +1,6 @@
-# The reference run, but with Operon's linear scaling. Ask for the target `reproduction`.
+# Operon with its linear scaling, beside eggp. Ask for the target `reproduction`.
 name: linear_scaling
-seeds: [0, 1, 2]
+engines: [operon, operon_increased, eggp]
 
 engine_definitions:
   operon: {options: {linear_scaling: true}}
