@@ -37,11 +37,13 @@ def bootstrap(sample: Any, statistic: Callable[..., Any], units: Any = None) -> 
     random = np.random.default_rng(0)
     draws = (np.bincount(random.choice(n, n), minlength=n) for _ in range(_RESAMPLES))
     resampled = [statistic(values.repeat(counts[unit])) for counts in draws]
-    return Estimate(float(statistic(values)), *_percentiles(resampled, LEVEL / 2))
+    return Estimate(float(statistic(values)), *percentiles(resampled))
 
 
-def _percentiles(resampled: Sequence[float], tail: float) -> tuple[float, float]:
+def percentiles(resampled: Sequence[float], tail: float = LEVEL / 2) -> tuple[float, float]:
     """SciPy's bootstrap would interpolate, which infinite scores turn to NaN."""
+    if not len(resampled):
+        return math.nan, math.nan
     low, high = np.quantile(resampled, [tail, 1 - tail], method="inverted_cdf")
     return float(low), float(high)
 
@@ -78,9 +80,7 @@ class DrawsWithin:
 
     def interval(self, resampled: Sequence[float]) -> tuple[float, float]:
         """Percentiles as far out as Student's t is, since few units tell their spread poorly."""
-        if not len(resampled):
-            return math.nan, math.nan
-        return _percentiles(resampled, stats.norm.cdf(stats.t.ppf(LEVEL / 2, self._freedom)))
+        return percentiles(resampled, stats.norm.cdf(stats.t.ppf(LEVEL / 2, self._freedom)))
 
 
 def share_with_interval(count: int, total: int) -> Estimate:
