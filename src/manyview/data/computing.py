@@ -1,0 +1,93 @@
+"""Chooses a table's rows by a condition, and computes new columns from its own."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from manyview.core.views import Array, Floats
+from manyview.data.columns import column_names, find_column
+from manyview.data.evaluation import Rows, as_texts, evaluate, numbers_of, taken
+from manyview.data.grammar import Call, Column, Expression, parse, parse_condition
+from manyview.data.tables import Table
+from manyview.errors import UserError, counted
+
+logger = logging.getLogger(__name__)
+
+
+class NoRowsError(UserError):
+    """No row meets a condition. Among several tables, that need not be a mistake."""
+
+
+def rows_where(table: Table, condition: str) -> Table:
+    """The rows in which the condition is true. They keep their numbers in the file."""
+    truth = numbers_of(parse_condition(condition), Rows.of(table))
+    kept = np.flatnonzero(truth == 1)
+    if not len(kept):
+        raise NoRowsError(f"{table.origin} has no row where {condition}.")
+    return _only_rows(table, kept)
+
+
+def with_column(table: Table, name: str, expression: str) -> Table:
+    """The table with a new last column, or with new cells in the column of exactly that name.
+
+    A name that only resembles a column's makes a new one, so T can be computed from t.
+    """
+    if not name.strip():
+        raise UserError(f"The column that is computed as {expression!r} needs a name.")
+    tree = parse(expression)
+    values = evaluate(tree, Rows.of(table))
+    if not isinstance(values, list):
+        _warn_of_undefined(table, name, tree, values)
+    return with_cells(table, name, values)
+
+
+def with_cells(table: Table, name: str, cells: list[str] | Floats) -> Table:
+    """As `with_column`, for cells that are at hand. A replaced column loses its unit."""
+    names = column_names(table)
+    place = find_column(table, name) if name in names else table.width
+    header = table.header or names
+    typed = {other: texts for other, texts in table.typed.items() if other != place}
+    if not isinstance(cells, list) and np.isnan(cells).any():
+        typed[place] = as_texts(cells)  # or else a gap would make a view that is called "nan"
+    return replace(
+        table,
+        header=[*header[:place], name, *header[place + 1 :]],
+        columns=[*table.columns[:place], cells, *table.columns[place + 1 :]],
+        units={other: unit for other, unit in table.units.items() if other != name},
+        typed=typed,
+    )
+
+
+def _only_rows(table: Table, kept: Array) -> Table:
+    rows = kept.tolist()
+    return replace(
+        table,
+        numbers=[table.numbers[row] for row in rows],
+        columns=[taken(column, kept) for column in table.columns],
+        index=table.index and [table.index[row] for row in rows],
+        typed={place: [texts[row] for row in rows] for place, texts in table.typed.items()},
+        rows_left_out=table.rows_left_out + len(table.numbers) - len(rows),
+    )
+
+
+def _warn_of_undefined(table: Table, name: str, tree: Expression, values: Floats) -> None:
+    """A gap that no empty cell explains comes from the likes of log(0), and may be a surprise."""
+    undefined = np.flatnonzero(np.isnan(values))
+    for column in _columns_in(tree):
+        is_present = numbers_of(Call("present", (column,)), Rows(table, undefined))
+        undefined = undefined[is_present == 1]
+    if len(undefined):
+        logger.warning(
+            "%s: %s is undefined or infinite in %s, and is left empty there (the first is row %d).",
+            table.origin,
+            name,
+            counted(len(undefined), "row"),
+            table.numbers[undefined[0]],
+        )
+
+
+def _columns_in(tree: Expression) -> list[Column]:
+    if isinstance(tree, Call):
+        return [column for operand in tree.operands for column in _columns_in(operand)]
+    return [tree] if isinstance(tree, Column) else []
