@@ -8,3 +8,4 @@ dependencies:
   - pooch =1.9
   - openpyxl =3.1
   - xlrd =2
+  - pyyaml
