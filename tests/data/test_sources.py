@@ -1,12 +1,16 @@
 import gzip
 import hashlib
+import os
+import stat
 import threading
 import time
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
 
+from manyview.data import sources
 from manyview.data.readers import read_dataset
 from manyview.data.sources import MIRROR_VARIABLE, Source, fetch, read_manifest
 from manyview.errors import UserError
@@ -25,15 +29,34 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Retry-After", "1")
             self.end_headers()
             return
+        if self.path.startswith("/busy?") or (is_first and self.path == "/good?soon"):
+            self.send_response(503)
+            self.send_header("Retry-After", unquote(self.path.partition("?")[2]))
+            self.end_headers()
+            return
+        if is_first and self.path == "/good?silent":
+            self.stall()
+            return
+        if self.path == "/stalled" or (is_first and self.path == "/good?stalled"):
+            self.send_body(CONTENT[:100])
+            self.stall()
+            return
         page = "/cut" if is_first and self.path == "/good?cut" else self.path.partition("?")[0]
         body = {"/good": CONTENT, "/altered": CONTENT[::-1], "/cut": CONTENT[:100]}.get(page)
         if body is None:
             self.send_error(404)
             return
+        self.send_body(body)
+
+    def send_body(self, body):
         self.send_response(200)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
         self.wfile.write(body)
+
+    def stall(self):
+        """Until the client hangs up."""
+        self.rfile.read()
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +94,65 @@ def test_a_passing_fault_is_tried_again_no_sooner_than_asked(tmp_path, source, t
     assert second - first >= pause
 
 
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664), (0o077, 0o600)])
+def test_a_downloaded_file_follows_the_umask(tmp_path, source, umask, mode):
+    before = os.umask(umask)
+    try:
+        file = fetch(source("/good"), tmp_path)
+    finally:
+        os.umask(before)
+    assert stat.S_IMODE(file.stat().st_mode) == mode
+    assert list(file.parent.iterdir()) == [file]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trouble", ["silent", "stalled", "soon"])
+def test_a_stall_or_a_garbled_retry_after_is_tried_again_aloud(
+    tmp_path, source, trouble, monkeypatch, capsys
+):
+    monkeypatch.setattr(sources, "_TIMEOUT_SECONDS", 1)
+    assert fetch(source(f"/good?{trouble}"), tmp_path).read_bytes() == CONTENT
+    assert len(ARRIVALS[f"/good?{trouble}"]) == 2
+    assert "Trying again" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_transfer_that_always_stalls_is_given_up(tmp_path, source, monkeypatch):
+    monkeypatch.setattr(sources, "_TIMEOUT_SECONDS", 1)
+    with pytest.raises(UserError, match="timed out"):
+        fetch(source("/stalled"), tmp_path)
+    assert len(ARRIVALS["/stalled"]) == 3
+    assert not list((tmp_path / "set").iterdir())
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Noted in place of being waited for."""
+    noted = []
+    monkeypatch.setattr(time, "sleep", noted.append)
+    return noted
+
+
+@pytest.mark.parametrize(("asked", "expected"), [("120", [120] * 6), ("later", [4, 8, 16, 32, 64])])
+def test_each_pause_is_announced(tmp_path, source, pauses, capsys, asked, expected):
+    busy = source(f"/busy?{asked}")
+    with pytest.raises(UserError, match="503"):
+        fetch(busy, tmp_path)
+    assert [pause for pause in pauses if pause] == expected
+    said = capsys.readouterr().err
+    for pause in expected:
+        assert f"{busy.url}: the server answered 503. Trying again in {pause} s." in said
+
+
+@pytest.mark.parametrize("asked", ["121", "3600", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_an_unreasonable_pause_is_refused_at_once(tmp_path, source, pauses, asked):
+    with pytest.raises(UserError) as raised:
+        fetch(source(f"/busy?{asked}"), tmp_path)
+    for part in (f"Retry-After: {asked}", "Try again later", "data_mirror"):
+        assert part in str(raised.value)
+    assert not pauses
+
+
 def test_a_repacked_copy_passes_by_its_content_and_not_by_its_shape(tmp_path, monkeypatch):
     monkeypatch.setenv(MIRROR_VARIABLE, str(tmp_path))
     packed = Source("a.gz", "0" * 64, "", (1000, 0), (hashlib.sha256(CONTENT).hexdigest(),))
@@ -102,8 +184,8 @@ def test_a_mirror_is_used_and_checked(tmp_path, source, monkeypatch):
 def test_the_five_datasets_have_their_published_shapes(tmp_path, mirror, monkeypatch):
     monkeypatch.setenv(MIRROR_VARIABLE, str(mirror))
     shapes = {}
-    for name, sources in read_manifest(REPO / "data/raw/multiview_sources.csv").items():
-        views = read_dataset([fetch(source, tmp_path) for source in sources]).views
+    for name, files in read_manifest(REPO / "data/raw/multiview_sources.csv").items():
+        views = read_dataset([fetch(source, tmp_path) for source in files]).views
         shapes[name] = len(views), sum(map(len, views))
     assert shapes == {
         "supernovae": (6, 883),

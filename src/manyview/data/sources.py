@@ -5,22 +5,29 @@ import gzip
 import hashlib
 import os
 import shutil
+import sys
+import tempfile
+import time
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from manyview.core.files import replacing
+from manyview.core.files import PARTIAL, replacing
 from manyview.errors import UserError
+
+if TYPE_CHECKING:
+    from urllib3 import BaseHTTPResponse, Retry
 
 RAW_DATA = Path("data/raw")
 MIRROR_VARIABLE = "MANYVIEW_DATA_MIRROR"
 
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS = 30  # of silence, before or during a transfer
 _BUSY = (429, 500, 502, 503, 504)
 _RETRIES = 6
 _BACKOFF_SECONDS = 2  # doubled for each retry, unless the server sends Retry-After
-_TRANSFERS = 3  # of a file that arrives cut short
+_LONGEST_PAUSE_SECONDS = 120  # as urllib3 caps its own backoff
+_TRANSFERS = 3  # of a file that stalls or arrives cut short
 
 
 @dataclass(frozen=True)
@@ -84,7 +91,11 @@ def _download(source: Source, target: Path, missing_copy: Path | None) -> None:
 
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(source.url, source.sha256, target.name, target.parent, downloader=_patiently)
+        # Only its owner may read a file that pooch makes. A copy follows the umask.
+        with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=target.parent) as folder:
+            name = Path(source.path).name
+            checked = pooch.retrieve(source.url, source.sha256, name, folder, downloader=_patiently)
+            shutil.copyfile(checked, target)
     except (requests.RequestException, ValueError) as error:
         mirror = f"The data_mirror has no {missing_copy} either.\n" if missing_copy else ""
         raise UserError(
@@ -95,21 +106,68 @@ def _download(source: Source, target: Path, missing_copy: Path | None) -> None:
 
 
 def _patiently(url: str, target: str, _: Any) -> None:
-    """pooch's own downloader doesn't wait for a busy server."""
-    import requests
-    from urllib3 import Retry
+    """pooch's own downloader doesn't wait for a busy server.
 
-    # Without a connection the machine is likely offline, and the user should hear of it soon.
-    retry = Retry(_RETRIES, connect=1, status_forcelist=_BUSY, backoff_factor=_BACKOFF_SECONDS)
+    urllib3 repeats a request until the headers have come, and no further. So a transfer that
+    breaks off or stalls after them is repeated here.
+    """
+    import requests
+
+    adapter = requests.adapters.HTTPAdapter(max_retries=_retry_policy(url))
     with requests.Session() as session:
         for scheme in ("http://", "https://"):
-            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+            session.mount(scheme, adapter)
         for transfer in range(1, _TRANSFERS + 1):
-            try:
-                response = session.get(url, timeout=_TIMEOUT_SECONDS)
-                break
-            except requests.exceptions.ChunkedEncodingError:
-                if transfer == _TRANSFERS:
-                    raise
-    response.raise_for_status()
-    Path(target).write_bytes(response.content)
+            with session.get(url, timeout=_TIMEOUT_SECONDS, stream=True) as response:
+                response.raise_for_status()
+                try:
+                    Path(target).write_bytes(response.content)
+                    return
+                except requests.RequestException:
+                    if transfer == _TRANSFERS:
+                        raise
+            _announce_and_wait(url, "the transfer stalled or broke off", seconds=0)
+
+
+def _retry_policy(url: str) -> "Retry":
+    """urllib3's, except that it announces each pause and refuses an unreasonable one."""
+    from urllib3 import Retry
+
+    class AnnouncedRetry(Retry):
+        def sleep(self, response: "BaseHTTPResponse | None" = None) -> None:
+            if response is None:
+                _announce_and_wait(url, "no answer", self.get_backoff_time())
+                return
+            seconds = _requested_pause(self, response) or self.get_backoff_time()
+            _announce_and_wait(url, f"the server answered {response.status}", seconds)
+
+    # Without a connection the machine is likely offline, and the user should hear of it soon.
+    return AnnouncedRetry(
+        _RETRIES, connect=1, status_forcelist=_BUSY, backoff_factor=_BACKOFF_SECONDS
+    )
+
+
+def _requested_pause(retry: "Retry", response: "BaseHTTPResponse") -> float | None:
+    """The seconds in a Retry-After header. A garbled one counts as none.
+
+    Too long a pause ends the download, since asking again sooner would defy the server.
+    """
+    from urllib3.exceptions import InvalidHeader
+
+    try:
+        seconds = retry.get_retry_after(response)
+    except InvalidHeader:
+        return None
+    if seconds is not None and seconds > _LONGEST_PAUSE_SECONDS:
+        raise UserError(
+            f"The server answered {response.status}, and asks for a pause of over "
+            f"{_LONGEST_PAUSE_SECONDS} s (Retry-After: {response.headers['Retry-After']}). "
+            "Try again later."
+        )
+    return seconds
+
+
+def _announce_and_wait(url: str, trouble: str, seconds: float) -> None:
+    when = f" in {seconds:.0f} s" if seconds else ""
+    print(f"{url}: {trouble}. Trying again{when}.", file=sys.stderr)
+    time.sleep(seconds)
