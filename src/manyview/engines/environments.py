@@ -5,16 +5,21 @@ Conda and its envs are shared by all working folders.
 
 import importlib.util
 import os
+import site
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import yaml
 from filelock import FileLock
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
 from platformdirs import user_cache_path
 
 from manyview.core.bundle import IS_CLONE, ROOT
@@ -25,6 +30,7 @@ from manyview.errors import UserError, unknown_name
 
 _HOME = ROOT if IS_CLONE else user_cache_path("manyview")
 _ENVS_VARIABLE = "SNAKEMAKE_CONDA_PREFIX"
+_WORKFLOW_ENV = ROOT / "envs/workflow.yaml"
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,48 @@ def set_up(engine: str) -> SetUp:
     return SetUp(definition["adapter"], definition.get("options", {}), config["time_limit"])
 
 
+def supported_snakemake() -> SpecifierSet:
+    """The releases that the workflow's own env asks for."""
+    *_, from_pip = yaml.safe_load(_WORKFLOW_ENV.read_bytes())["dependencies"]
+    requirements = [Requirement(line) for line in from_pip["pip"]]
+    return next(need.specifier for need in requirements if need.name == "snakemake")
+
+
 def workflow_python() -> str:
-    """This Python if it has Snakemake, or else one in a conda env that is made on first use."""
-    if importlib.util.find_spec("snakemake"):
-        return sys.executable
-    wanted, folder = (ROOT / "envs/workflow.yaml").read_text(), _HOME / ".snakemake/workflow"
+    """This Python if its Snakemake is supported, or else one in a conda env made on first use.
+
+    An unsupported Snakemake is hidden from the processes that this one starts from now on.
+    """
+    snakemake = importlib.util.find_spec("snakemake")
+    if snakemake and snakemake.origin:
+        if _has_supported_snakemake():
+            return sys.executable
+        _hide_packages(Path(snakemake.origin).parents[1])
+    return _python_of_workflow_env()
+
+
+def _has_supported_snakemake() -> bool:
+    try:
+        version = Version(metadata.version("snakemake"))
+    except (metadata.PackageNotFoundError, InvalidVersion):
+        return False
+    return supported_snakemake().contains(version, prereleases=True)
+
+
+def _hide_packages(folder: Path) -> None:
+    """Any Python looks in PYTHONPATH and the user's site folder before its own packages."""
+    folder = folder.resolve()
+    if folder == Path(site.getusersitepackages()).resolve():
+        os.environ["PYTHONNOUSERSITE"] = "1"
+    if search_path := os.environ.get("PYTHONPATH"):
+        entries = search_path.split(os.pathsep)
+        others = [entry for entry in entries if Path(entry).resolve() != folder]
+        os.environ["PYTHONPATH"] = os.pathsep.join(others)
+
+
+def _python_of_workflow_env() -> str:
+    wanted = _WORKFLOW_ENV.read_text()
+    folder = _HOME / ".snakemake/workflow"
     made_from = folder / "made_from.yaml"  # written last
     with FileLock(folder.with_suffix(".lock")):
         if not made_from.exists() or made_from.read_text() != wanted:
@@ -66,10 +109,11 @@ def workflow_python() -> str:
 def snakemake_command(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The command and its environment."""
     conda = ensure_conda(_HOME / ".conda")
+    python = workflow_python()  # first, since it may change the environment
     variables = os.environ | {_ENVS_VARIABLE: str(_envs_folder())}
     variables["PATH"] = os.pathsep.join([variables.get("PATH", os.defpath), str(conda.parent)])
     ours = ["--snakefile", str(ROOT / "Snakefile"), "--use-conda"]
-    return [workflow_python(), "-m", "snakemake", *ours, *arguments], variables
+    return [python, "-m", "snakemake", *ours, *arguments], variables
 
 
 def engine_env(engine: str) -> Env:
