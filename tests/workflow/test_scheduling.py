@@ -1,4 +1,7 @@
+import asyncio
+import os
 import re
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -50,6 +53,62 @@ def test_a_snakemake_that_we_dont_know_is_left_alone(monkeypatch):
         assert not scheduling.settle_forgotten_slurm_jobs(other)
     monkeypatch.setattr(scheduling.metadata, "version", lambda package: "10.0.0")
     assert not scheduling.drop_default_rate_limit(workflow(max_jobs=100, timespan=1))
+
+
+@pytest.fixture(params=["LOGNAME", "SQUEUE_USERS", "SQUEUE_PARTITION", "SQUEUE_NAMES"])
+def misleading_shell(request, tmp_path, monkeypatch):
+    """Our job 7 is running, and one variable names something else. As the real one does, this
+    squeue lists nothing for another user, or for a filter in its variables."""
+    squeue = tmp_path / "squeue"
+    squeue.write_text(
+        """#!/bin/sh
+        [ -z "$SQUEUE_USERS$SQUEUE_PARTITION$SQUEUE_NAMES" ] || exit 0
+        for word; do
+          case $word in
+            --user="$(id -u)" | --user="$(id -un)") ;;
+            --user=*) exit 0 ;;
+            --format=%F) answer=7 ;;
+            --format=%T) answer=RUNNING ;;
+          esac
+        done
+        echo $answer
+        """
+    )
+    squeue.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv(request.param, "other")
+
+
+def test_a_running_slurm_job_is_found_whatever_the_shell_says(tmp_path, misleading_shell):
+    async def plugin_check(active):
+        for submitted in active:
+            yield submitted
+
+    async def still_active(active):
+        return [submitted async for submitted in executor.check_active_jobs(active)]
+
+    settled = []
+    executor = SimpleNamespace(
+        get_status_command=lambda: "squeue",
+        check_active_jobs=plugin_check,
+        report_job_success=settled.append,
+        report_job_error=lambda submitted, msg: settled.append(submitted),
+    )
+    job = SimpleNamespace(output=[str(tmp_path / "unwritten.json")])
+    workflow = SimpleNamespace(
+        scheduler=SimpleNamespace(_executor=executor),
+        dag=SimpleNamespace(needrun_jobs=lambda: [job]),
+    )
+    running = SimpleNamespace(external_jobid="7", job=job)
+    forgotten = SimpleNamespace(external_jobid="6", job=job)
+    assert scheduling.settle_forgotten_slurm_jobs(workflow)
+    assert asyncio.run(still_active([running, forgotten])) == [running]
+    assert settled == [forgotten]
+
+
+def test_the_generic_profile_finds_a_running_job_whatever_the_shell_says(misleading_shell):
+    status = subprocess.check_output([REPO / "profiles/generic/status.sh", "7"], text=True)
+    assert status == "running\n"
 
 
 def test_downloads_go_a_few_at_a_time(tmp_path, mirror):

@@ -4,7 +4,6 @@ Both reach past its public interface. Each is made only in the releases that it 
 and only if those parts are as expected. Without them a study is still right.
 """
 
-import getpass
 import os
 import subprocess
 from collections.abc import AsyncIterator, Iterable
@@ -19,6 +18,15 @@ _WRITTEN_FOR = {
 }
 _DEFAULT_RATE = (100, 1)  # jobs, seconds
 _SQUEUE_SECONDS = 60
+# Variables with which a user narrows what squeue lists. profiles/generic/status.sh has them too.
+_SQUEUE_FILTERS = (
+    "SQUEUE_ACCOUNT",
+    "SQUEUE_LICENSES",
+    "SQUEUE_NAMES",
+    "SQUEUE_PARTITION",
+    "SQUEUE_QOS",
+    "SQUEUE_USERS",
+)
 
 
 def drop_default_rate_limit(workflow: Any) -> bool:
@@ -86,11 +94,17 @@ def _write_times(files: Iterable[str]) -> dict[str, int]:
 
 
 def _listed_jobs() -> set[str] | None:
-    """Ours that Slurm still knows, with an array as one; None if it doesn't answer."""
-    query = ["--all", "--noheader", "--states=all", "--format=%F", f"--user={getpass.getuser()}"]
+    """Ours that Slurm still knows, with an array as one; None if it doesn't answer.
+
+    A job that isn't listed counts as ended, so nothing in the user's shell may narrow the list.
+    Jobs belong to the id of the process that submitted them, whatever LOGNAME says.
+    """
+    query = ["--all", "--noheader", "--states=all", "--format=%F", f"--user={os.getuid()}"]
+    variables = {name: value for name, value in os.environ.items() if name not in _SQUEUE_FILTERS}
     try:
-        return {
-            *subprocess.check_output(["squeue", *query], text=True, timeout=_SQUEUE_SECONDS).split()
-        }
+        listing = subprocess.check_output(
+            ["squeue", *query], env=variables, text=True, timeout=_SQUEUE_SECONDS
+        )
     except (OSError, subprocess.SubprocessError):
         return None
+    return set(listing.split())
