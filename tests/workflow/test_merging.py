@@ -6,12 +6,14 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from itertools import islice
 
 import pytest
 
 from manyview.studies.common.plan import own_runs
+from manyview.studies.common.set_aside import set_aside
 from support import Project, fake_engine, load_study
 
 
@@ -106,6 +108,136 @@ def test_a_wrong_folder_stops_a_merge_before_it_changes_anything(home):
     for folder, words in [("../misnamed", "For quick, add"), ("../none", "no folder ../none")]:
         assert words in home.manyview("merge", "../good", folder, succeeds=False)
     assert not home.runs()
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished"), seeds=[0, 1, 2])
+    project.run("searches")
+    return project
+
+
+@pytest.fixture
+def other(home, finished):
+    """A folder beside `home`, with all three runs."""
+    project = home.elsewhere("other")
+    shutil.copytree(finished.folder / "results", project.folder / "results")
+    return project
+
+
+RUNS = "results/t/runs/line/puromycin/size15_params2"
+LOGS = "results/t/logs/search/line/puromycin/size15_params2"
+
+
+def make_unreadable(path):
+    path.write_text("{}")
+    path.chmod(0)
+
+
+OBSTACLES = {
+    "dangling link": lambda path: path.symlink_to("unmounted"),
+    "loop of links": lambda path: path.symlink_to(path.name),
+    "folder": lambda path: path.mkdir(),
+    "pipe": os.mkfifo,
+    "unreadable file": make_unreadable,
+}
+
+
+def obstruct(path, obstacle):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    OBSTACLES[obstacle](path)
+
+
+def merge_as_a_user(home, *folders, succeeds):
+    """What the merge prints. Root first gives up its right to read and write everything."""
+    command = [sys.executable, "-m", "manyview", "merge", *folders, "--configfile", "study.yaml"]
+    if os.getuid() == 0:
+        if not shutil.which("setpriv"):
+            pytest.skip("as root, needs util-linux's setpriv")
+        rights = "-dac_override,-dac_read_search"
+        command = ["setpriv", f"--bounding-set={rights}", f"--inh-caps={rights}", *command]
+    home.arguments()
+    ended = subprocess.run(command, cwd=home.folder, capture_output=True, text=True, timeout=30)
+    said = ended.stdout + ended.stderr
+    assert "Traceback" not in said
+    assert (ended.returncode == 0) == succeeds, said
+    return said
+
+
+@pytest.mark.parametrize("obstacle", OBSTACLES)
+def test_what_cant_be_read_there_is_named_and_the_rest_is_merged(home, other, obstacle):
+    obstruct(other.folder / RUNS / "seed1.json", obstacle)
+    said = merge_as_a_user(home, "../other", succeeds=False)
+    assert f"../other/{RUNS}/seed1.json: " in said
+    assert "1 not merged" in said
+    assert list(home.runs()) == [f"{RUNS}/seed0.json", f"{RUNS}/seed2.json"]
+
+
+@pytest.mark.parametrize("obstacle", OBSTACLES)
+def test_an_obstacle_here_stays_and_their_run_waits_aside(home, other, obstacle):
+    place = home.folder / RUNS / "seed1.json"
+    obstruct(place, obstacle)
+    before = place.lstat()
+    said = merge_as_a_user(home, "../other", succeeds=False)
+    assert f" {RUNS}/seed1.json: " in said
+    assert "2 taken" in said
+    assert (place.lstat().st_ino, place.lstat().st_mode) == (before.st_ino, before.st_mode)
+
+    place.rename(home.folder / "out_of_the_way")
+    merge_as_a_user(home, ".", succeeds=True)
+    assert home.runs() == other.runs()
+
+
+def test_folders_that_cant_be_listed_are_named_and_later_ones_are_merged(home, other, finished):
+    (other.folder / RUNS).chmod(0)
+    obstruct(other.folder / "results/t/runs/operon", "dangling link")
+    obstruct(other.folder / "results/t/set_aside", "dangling link")
+    (other.folder / "results/t/runs/.DS_Store").touch()
+    said = merge_as_a_user(home, "../other", str(finished.folder), succeeds=False)
+    (other.folder / RUNS).chmod(0o755)
+    for name in (RUNS, "results/t/runs/operon", "results/t/set_aside"):
+        assert f"../other/{name}: " in said
+    assert ".DS_Store" not in said
+    assert home.runs() == finished.runs()
+
+
+def test_runs_wait_aside_if_their_folder_here_is_a_dangling_link(home, other):
+    obstruct(home.folder / "results/t/runs/line", "dangling link")
+    assert "3 set aside, since" in merge_as_a_user(home, "../other", succeeds=False)
+    assert stored(home) == stored(other)
+
+
+def test_a_log_that_cant_be_copied_is_named_and_its_run_is_taken(home, other):
+    obstruct(other.folder / LOGS / "seed0.log", "unreadable file")
+    obstruct(home.folder / LOGS / "seed1.log", "folder")
+    said = merge_as_a_user(home, "../other", succeeds=True)
+    assert f"{LOGS}/seed0.log" in said and f"{LOGS}/seed1.log" in said
+    assert home.runs() == other.runs()
+
+
+def test_links_to_files_are_read_and_never_written_through(home, other, tmp_path):
+    theirs, ours = tmp_path / "theirs.json", tmp_path / "ours.json"
+    (other.folder / RUNS / "seed0.json").rename(theirs)
+    (other.folder / RUNS / "seed0.json").symlink_to(theirs)
+    ours.write_text("damaged")
+    (home.folder / RUNS).mkdir(parents=True)
+    (home.folder / RUNS / "seed0.json").symlink_to(ours)
+    merge_as_a_user(home, "../other", succeeds=True)
+    assert home.runs() == other.runs()
+    assert ours.read_text() == "damaged"
+
+
+@pytest.mark.parametrize("obstacle", ["folder", "dangling link", "unreadable file"])
+def test_a_run_is_set_aside_though_its_name_there_is_taken(tmp_path, obstacle):
+    place = tmp_path / RUNS / "seed0.json"
+    set_aside(place, b"a run")
+    (kept,) = tmp_path.glob("results/t/set_aside/**/*.json")
+    obstruct(kept, obstacle)
+    set_aside(place, b"a run")
+    set_aside(place, b"a run")
+    (beside,) = set(kept.parent.iterdir()) - {kept}
+    assert beside.read_bytes() == b"a run"
 
 
 def test_a_study_killed_twenty_times_moved_and_merged_ends_like_an_undisturbed_one(home):

@@ -1,5 +1,6 @@
 """`manyview merge`."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -41,11 +42,20 @@ def merge(
 
     merger, folders = Merger(studies), [Path(name) for name in names]
     merger.check(folders)
+    troubles = 0
     for folder in folders:
-        for line in _account(folder, list(merger.merge(folder))):
+        arrivals = list(merger.merge(folder))
+        troubles += sum(arrival.verdict.needs_attention for arrival in arrivals)
+        for line in _account(folder, arrivals):
             results.print(literal(line), soft_wrap=True)
-    if (aside := Path(studies.multiview.grid.results, SET_ASIDE)).exists():
+    aside = Path(studies.multiview.grid.results, SET_ASIDE)
+    if os.path.isdir(aside):
         results.print(f"Runs that are set aside are in {aside}, where no table reads them.")
+    if troubles:
+        raise UserError(
+            f"The merge is done but for {counted(troubles, 'path')}, named above. "
+            "Put that right, and merge again."
+        )
 
 
 def _account(folder: Path, arrivals: Sequence["Arrival"]) -> Iterator[str]:
@@ -56,6 +66,8 @@ def _account(folder: Path, arrivals: Sequence["Arrival"]) -> Iterator[str]:
         if alike := [one for one in arrivals if one.verdict is verdict]:
             yield f"  {len(alike):,} {verdict.value}"
         explained = [one for one in alike if one.why]
-        yield from (f"    {one.source}: {one.why}" for one in explained[:_MOST_LISTED])
-        if len(explained) > _MOST_LISTED:
-            yield f"    and {len(explained) - _MOST_LISTED:,} more"
+        # Each path that the user has to put right is named.
+        shown = explained if verdict.needs_attention else explained[:_MOST_LISTED]
+        yield from (f"    {arrival.source}: {arrival.why}" for arrival in shown)
+        if len(explained) > len(shown):
+            yield f"    and {len(explained) - len(shown):,} more"
