@@ -47,7 +47,7 @@ def test_a_templates_arguments_are_the_inputs_and_then_the_parameters():
 
 
 def test_eggp_powers_literals_and_repeated_parameters():
-    printed = """id,view,Expression,Numpy,theta,maxloss
+    printed = """id,view,Expression,Numpy,theta,loss_train
 0,0,(((x0 ^ 3.0) ^ -2.0e-1) - (-2.0 * Square(3.0))),"(x[:, 0] ** t[0] ** t[1] - (-2.0 * np.square(t[0])))",3.0;-2.0e-1,0.5
 0,1,ignored,ignored,1.0;2.0,0.5
 1,0,x0,"x[:, 0]",,NaN
@@ -61,8 +61,30 @@ def test_eggp_powers_literals_and_repeated_parameters():
 
 
 def test_eggp_reciprocals_keep_their_operand_and_their_place():
-    printed = """id,view,Expression,Numpy,theta,maxloss
+    printed = """id,view,Expression,Numpy,theta,loss_train
 0,0,((x0 / Recip((x0 + 3.0))) - (Recip(Recip(-4.0)) ^ x0)),"((x[:, 0] / np.reciprocal((x[:, 0] + t[0]))) - np.reciprocal(np.reciprocal(-4.0)) ** x[:, 0])",3.0,0.5
 """  # noqa: E501
     (candidate,) = eggp.read_front(printed, n_inputs=1)
     assert as_model(candidate, "p").predict([2.0], "p") == pytest.approx([2 * 5 - 16])
+
+
+def test_eggp_losses_are_those_of_the_printed_formula():
+    """The first model is from eggp 2.2.2, whose `maxloss` was another expression's."""
+    printed = """id,view,Expression,Numpy,theta,loss_train,maxloss
+4,0,(0.93 * ((x0 * 1.27) - x1)),"(t[0] * ((x[:, 0] * t[1]) - x[:, 1]))",0.93;1.27,0.160,0.160
+4,1,ignored,ignored,5.8e-2;-24.9,0.206,0.160
+5,0,x0,"x[:, 0]",,0.18,NA
+5,1,x0,"x[:, 0]",,0.17,NA
+"""
+    assert [candidate.loss for candidate in eggp.read_front(printed, n_inputs=2)] == [0.18, 0.206]
+
+
+@pytest.mark.parametrize("losses", [("NA", 0.5), (0.5, "NA")])
+def test_eggp_models_without_a_loss_on_some_view_are_dropped(losses):
+    printed = f"""id,view,Expression,Numpy,theta,loss_train,maxloss
+0,0,Log(x0),"np.log(x[:, 0])",,{losses[0]},0.5
+0,1,Log(x0),"np.log(x[:, 0])",,{losses[1]},0.5
+1,0,x0,"x[:, 0]",,2.0,2.0
+1,1,x0,"x[:, 0]",,1.0,2.0
+"""
+    assert [candidate.loss for candidate in eggp.read_front(printed, n_inputs=1)] == [2.0]

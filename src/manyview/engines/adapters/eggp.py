@@ -86,16 +86,23 @@ def search(task: Task, options: Options) -> Outcome:
 
 
 def read_front(printed: str, n_inputs: int) -> list[Candidate]:
-    """eggp prints a row for each model and view."""
+    """eggp prints a row for each model and view.
+
+    A model's loss is the largest `loss_train` of its views. The column `maxloss` won't do: it is
+    a stored fitness, which now and then belongs to another formula or to other values.
+    """
     candidates = []
     for _, group in groupby(csv.DictReader(io.StringIO(printed)), key=lambda row: row["id"]):
         rows = list(group)
         if re.search("NaN|Infinity", rows[0]["Numpy"]):
             continue  # a rewrite folded an undefined value into the formula
+        losses = [row["loss_train"] for row in rows]
+        if "NA" in losses:
+            continue  # the formula is undefined or overflows on some view
         thetas = [[float(value) for value in row["theta"].split(";") if value] for row in rows]
         parameters = {f"t{index}": values for index, values in enumerate(zip(*thetas, strict=True))}
         tree = _translate(rows[0]["Expression"], rows[0]["Numpy"], n_inputs)
-        candidates.append(Candidate(tree, {}, parameters, float(rows[0]["maxloss"])))
+        candidates.append(Candidate(tree, {}, parameters, max(map(float, losses))))
     return best_first(candidates)
 
 
