@@ -11,7 +11,11 @@ time_limit: 1800
 grace: 120
 max_job_hours: 73
 operators: [add, sub, mul, div, pow, exp, log, sqrt, abs, square]
+split: random
 train_fraction: 0.8
+scores: [mse]
+rank_by: test_mse
+select_by: engine
 best_model_by: train
 data_mirror: null
 partial: false
@@ -19,6 +23,7 @@ skip_unavailable: false
 stored_results: null
 share: null
 default_study: multiview
+figures: {width: 7.2, font: null, font_size: 8, footnotes: true}
 
 config_definitions:
   size15_params2: {max_size: 15, max_params: 2}
@@ -90,6 +95,20 @@ engine_definitions:
     aggregation: worst
     max_constants: 2
     options: {candidates: 400000}
+
+  # Baselines: each dataset's `law`, and the command that a scientist would run.
+  accepted:
+    adapter: formula
+    label: Accepted law
+    color: "#888888"
+    memory_mb: 800
+    expected_seconds: 5
+  fit:
+    adapter: fit
+    label: manyview fit
+    color: "#AA3377"
+    memory_mb: 1500
+    expected_seconds: 30
 
   # The newest releases, on the paper's budgets. presets/newest.yaml runs them beside the paper's.
   pysr2:

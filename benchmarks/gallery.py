@@ -22,7 +22,7 @@ from manyview.report.plots.style import (
     save_figure,
     view_colors,
 )
-from manyview.stats.scores import test_score, train_score
+from manyview.studies.common.scoring.judge import Judge
 from manyview.studies.loading import load_studies
 from manyview.studies.multiview.reproduction import TABLE2
 
@@ -43,8 +43,10 @@ with house_style():
         }
         for column, (who, options) in enumerate(requests.items()):
             model = fit_dataset(Dataset(split.train, ("X",), "y"), options).model
-            on_train, on_test = train_score(model, split), test_score(model, split)
-            scores = f"train {on_train.value:.1e}, test {on_test.value:.1e}"
+            scorecard = Judge(split).scorecard(model)
+            scores = ", ".join(
+                f"{part} {scorecard.worst_mse(part):.1e}" for part in scorecard.by_part
+            )
             counts = f"size {model.size}, {counted(model.n_params, 'parameter')}"
             print(f"{name}, {who}: {model.expression}; {counts}; {scores}", flush=True)
             header, axes = cells[2 * row : 2 * row + 2, column]

@@ -14,7 +14,7 @@ from manyview.data.splits import split_views
 from manyview.model.settings import Settings
 from manyview.native.options import Options
 from manyview.native.search import search
-from manyview.stats.scores import test_score
+from manyview.studies.common.scoring.judge import Judge
 from manyview.studies.loading import load_studies
 
 TIE = 1e-3  # two fits of one law differ by less
@@ -32,7 +32,7 @@ for row, run in metrics[(metrics.engine == "native") & arguments.afresh].iterrow
     settings = Settings(caps.max_size, caps.max_params, native.max_constants, seed=run.seed)
     chosen = search(split.train, settings, Options(**native.options)).chosen
     assert chosen
-    metrics.loc[row, "test_mse"] = test_score(chosen.model, split).value
+    metrics.loc[row, "test_mse"] = Judge(split).scorecard(chosen.model).worst_mse("test")
 
 for config, runs in metrics.groupby("config"):
     medians = runs.pivot_table("test_mse", "dataset", "engine", aggfunc="median", sort=False)

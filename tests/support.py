@@ -13,6 +13,7 @@ import psutil
 import yaml
 from hypothesis import strategies as st
 from scipy.special import log_softmax, logsumexp
+from sklearn.linear_model import LinearRegression
 
 from manyview.core.views import View
 from manyview.expression.evaluate import evaluate
@@ -95,6 +96,13 @@ def fake_engine(behaviour="fit", **options):
         "env": str(REPO / "envs/data.yaml"),
         "options": {"behaviour": behaviour, **options},
     }
+
+
+class PrintedLine(LinearRegression):
+    """A symbolic regressor in scikit-learn's style, which prints as gplearn does."""
+
+    def __str__(self):
+        return f"add(mul({self.coef_[0]:.3f}, X0), {self.intercept_:.3f})"
 
 
 class Project:
@@ -180,7 +188,7 @@ class Project:
 
 def copy_of_clone(root):
     """What the workflow needs, for a test that edits it."""
-    for part in ("src", "workflow", "envs", "profiles", "data/raw/examples"):
+    for part in ("src", "workflow", "envs", "profiles", "data/raw/examples", "data/recipes"):
         shutil.copytree(REPO / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("Snakefile", *REPO.glob("*.yaml"), *REPO.glob("data/raw/*.csv")):
         shutil.copy(REPO / file, root / (REPO / file).relative_to(REPO))

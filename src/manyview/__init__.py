@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from manyview.model.model import Model
     from manyview.regressor import MultiViewRegressor
     from manyview.scoring import scorer
+    from manyview.studies.multiview.stored import load_study
 
 __version__ = "0.3.0"
-__all__ = ["Model", "MultiViewRegressor", "Result", "compare", "fit", "scorer"]
+__all__ = ["Model", "MultiViewRegressor", "Result", "compare", "fit", "load_study", "scorer"]
 
 # Lazy, because an engine's env holds only NumPy and that engine.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "MultiViewRegressor": "manyview.regressor",
     "Result": "manyview.fitting.result",
     "scorer": "manyview.scoring",
+    "load_study": "manyview.studies.multiview.stored",
     "fit": "manyview.fitting.fit",
     "compare": "manyview.fitting.compare.command",
 }

@@ -45,7 +45,7 @@ ESTIMATORS = {
         f"manyview.regression.{name}": SMALL_GP for name in ("AFP", "EPLEX", "GSGP", "MRGP")
     },
 }
-EGGP_FRONT = """id,view,Expression,Numpy,theta,maxloss
+EGGP_FRONT = """id,view,Expression,Numpy,theta,loss_train
 0,0,((x0 ^ 3.0) + x1),"(x[:, 0] ** t[0] + x[:, 1])",3.0,0.5
 0,1,,,1.0,0.5
 1,0,x0,"x[:, 0]",,0.25
@@ -86,6 +86,18 @@ def replayed_search(name, tools):
     }
 
 
+def baseline(name, tools):
+    """In this process. Only `fit` searches, and its law is that of the views."""
+    options = {
+        "fit": {"keywords": {"candidates": 5000}},
+        "formula": {"formula": "a*X2/(b + X1) + c", "shared": ["c"]},
+        "regressor": {"estimator": "support.PrintedLine"},
+    }[name]
+    adapter, settings = adapters.load(name), Settings(aggregation="worst", seed=1)
+    outcome = adapter.search(Task(VIEWS, settings, lambda _: None), adapter.Options(**options))
+    return f"{to_text(outcome.candidates[0].tree)}: {outcome.candidates[0].loss:.3g}"
+
+
 def trials(family, tools):
     split = split_views(read_dataset([EXAMPLES / "orange.csv"]).views, "orange", 0, 0.75)
     found = {}
@@ -116,6 +128,7 @@ PROBES = {
         )
         for name in adapters.built_in()
     },
+    **{name: (adapters.revision(name), partial(baseline, name)) for name in adapters.baselines()},
     **{
         f"trials of {family}*": (revision, partial(trials, family))
         for family, revision in revisions.REVISIONS.items()

@@ -81,6 +81,6 @@ def test_the_package_and_the_snakefile_ask_for_the_snakemake_of_our_env():
         "optional-dependencies"
     ]
     declared = {need.name: need.specifier for need in map(Requirement, extras["workflow"])}
-    (oldest,) = re.findall(r'min_version\("(.+)"\)', (REPO / "Snakefile").read_text())
+    (oldest,) = re.findall(r'min_version\("(.+)"\)', (REPO / "workflow/rules/main.smk").read_text())
     assert declared["snakemake"] == supported
     assert f">={oldest}" in map(str, supported)

@@ -9,6 +9,7 @@ from manyview.core.views import Split, View
 from manyview.errors import UserError
 from manyview.model.parser import parse
 from manyview.stats import scores
+from manyview.studies.common.scoring.judge import Judge
 from support import trees
 
 STORED = {
@@ -77,8 +78,9 @@ def test_scores_by_hand():
         test=(view("a", [4], [-10]), view("b", [3, 4], [8, 7])),
     )
     # a: residuals 0, 1, -2 on a scale of 10, which is a test row's. b: 0, 1 on a scale of 8.
-    assert scores.train_score(model, split).value == pytest.approx(max(5 / 100 / 2, 1 / 64 / 1))
-    assert scores.test_score(model, split).value == pytest.approx(max(225 / 100 / 1, 5 / 64 / 2))
+    scorecard = Judge(split).scorecard(model)
+    assert scorecard.worst_mse("train") == pytest.approx(max(5 / 100 / 2, 1 / 64 / 1))
+    assert scorecard.worst_mse("test") == pytest.approx(max(225 / 100 / 1, 5 / 64 / 2))
     assert scores.training_loss(model, split.train, "pooled") == pytest.approx(6 / 5)
     assert scores.training_loss(model, split.train, "harmonic") == pytest.approx(2 / (3 / 5 + 2))
 
@@ -86,14 +88,12 @@ def test_scores_by_hand():
 def test_undefined_scores_are_infinite_with_their_cause():
     split = Split((view("a", [1, 2], [1, 2]),), (view("a", [-1], [1]),))
     crowded = Model(parse("A*X + B"), {}, {"a": {"A": 1, "B": 0}})
-    assert scores.train_score(crowded, split) == scores.Score(
-        math.inf, "2 rows for 2 parameters in a"
-    )
-    assert scores.test_score(crowded, split).value == 1
-    root = Model(parse("sqrt(X)"), {}, {"a": {}})
-    assert scores.test_score(root, split) == scores.Score(
-        math.inf, "a prediction is not finite in a"
-    )
+    scorecard = Judge(split).scorecard(crowded)
+    assert (scorecard.worst_mse("train"), scorecard.worst_mse("test")) == (math.inf, 1)
+    assert scorecard.causes() == ["train: 2 rows for 2 parameters in a"]
+    scorecard = Judge(split).scorecard(Model(parse("sqrt(X)"), {}, {"a": {}}))
+    assert scorecard.worst_mse("test") == math.inf
+    assert scorecard.causes() == ["test: a prediction is not finite in a"]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from manyview.model.parser import parse
 from manyview.studies.common.analysis.metrics import write_metrics
 from manyview.studies.multiview.best_models import write_best_models
 from manyview.studies.multiview.metrics import score_study
+from manyview.studies.multiview.presentation import presentation
 from manyview.studies.multiview.results import load_results
 from support import fake_engine, load_study
 
@@ -61,7 +62,9 @@ def make_results(tmp_path, monkeypatch):
             write_run(Path(grid.run_file(*key)), run)
         scored = score_study(study, grid.runs())
         write_metrics(Path("metrics.csv"), scored.metrics)
-        write_best_models(Path("best.json"), grid, scored, study.config.best_model_by)
-        return load_results(study.presentation(), Path("metrics.csv"), Path("best.json"))
+        write_metrics(Path("candidates.csv"), scored.candidates)
+        write_metrics(Path("view_scores.csv"), scored.view_scores)
+        write_best_models(Path("best_models.json"), study, scored)
+        return load_results(presentation(study), Path("metrics.csv"), Path("best_models.json"))
 
     return make

@@ -39,6 +39,22 @@ from support import REPO, load_study
         ({"datasets": ["d"], "dataset_definitions": {"d": {"path": "no.csv"}}}, "doesn't exist"),
         ({"datasets": ["d"], "dataset_definitions": {"d": {"source": "ornge"}}}, "'orange'"),
         ({"dataset_definitions": {"orange": {"figure": 3}}}, "share a figure number"),
+        ({"split": "egde"}, "split: Unknown value 'egde'. Did you mean 'edge'"),
+        ({"split": {"colum": "s"}}, "split: Unknown key 'colum'. Did you mean 'column'"),
+        ({"scores": ["chi"]}, "Unknown score 'chi'. Did you mean 'chi2'"),
+        ({"scores": ["absent.py"]}, "Can't read the score absent.py"),
+        ({"rank_by": "chi2"}, "Unknown rank_by 'chi2'.*test_chi2"),
+        ({"rank_by": "test_chi2"}, "supernovae has no sigma"),
+        ({"select_by": "aicc"}, "Did you mean 'aic'"),
+        ({"figures": {"widht": 3}}, "Did you mean 'width'"),
+        ({"engines": ["accepted"]}, "supernovae has none"),
+        ({"dataset_definitions": {"orange": {"edge": {"side": "top"}}}}, "choices: high, low"),
+        ({"dataset_definitions": {"orange": {"where": "age >"}}}, "orange.where: Can't read"),
+        ({"dataset_definitions": {"orange": {"law": {"shared": []}}}}, "law.formula: This key"),
+        ({"engine_definitions": {"eggp": {"sweep": {"agregation": ["mean"]}}}}, "'aggregation'"),
+        ({"engine_definitions": {"eggp": {"sweep": {"aggregation": ["meen"]}}}}, "'mean'"),
+        ({"engine_definitions": {"eggp": {"sweep": {"options.generation": [1]}}}}, "'generations'"),
+        ({"engine_definitions": {"eggp": {"sweep": {"time_limit": [1, 1]}}}}, "twice"),
     ],
 )
 def test_mistakes_are_refused_with_the_choices(overlay, message):
@@ -75,7 +91,11 @@ def test_presets_are_valid_and_named_after_their_file(preset):
 def test_every_key_and_option_is_documented():
     schema = Config.model_json_schema()
     keys = [key for part in [schema, *schema["$defs"].values()] for key in part["properties"]]
-    options = [f.name for one in adapters.built_in() for f in fields(adapters.load(one).Options)]
+    options = [
+        f.name
+        for one in (*adapters.built_in(), *adapters.baselines())
+        for f in fields(adapters.load(one).Options)
+    ]
     docs = "".join(page.read_text() for page in (REPO / "docs").rglob("*.md"))
     assert {*keys, *options} <= set(re.findall(r"`(\w+)`", docs))
 

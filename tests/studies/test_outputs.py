@@ -7,25 +7,30 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
+from manyview.core.files import read_json, write_json
 from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.model.parser import parse
-from manyview.report.plots.fit_panel import curve
+from manyview.report.plots.fit_panel import curve_at
 from manyview.report.plots.formula import typeset
 from manyview.report.plots.style import house_style, plain, save_figure
-from manyview.report.tables import text_cell, to_csv, to_markdown, to_tex
+from manyview.report.tables import text_cell, to_csv, to_markdown, to_tex, write_table
 from manyview.studies.common.config import DatasetDefinition
 from manyview.studies.common.view_labels import with_view_labels
+from manyview.studies.multiview.best_models import best_rows
 from manyview.studies.multiview.figures.best_fits import best_fits
-from manyview.studies.multiview.figures.overview import CLIP, OVERVIEWS, score_distributions
+from manyview.studies.multiview.figures.catalogue import figure_of
+from manyview.studies.multiview.figures.overview import CLIP, score_distributions, trade_off
+from manyview.studies.multiview.presentation import presentation
 from manyview.studies.multiview.results import load_results
-from manyview.studies.multiview.tables.comparison import engine_summary
+from manyview.studies.multiview.tables.catalogue import TABLES
 from manyview.studies.multiview.tables.paired import paired_ratios
-from manyview.studies.multiview.tables.paper import TABLES
+from manyview.studies.multiview.tables.summaries import by_engine as engine_summary
 from support import fake_engine, load_study
 
 MIXED = {"good": ["0.25", "abs(X - X)", None], "broken": [None, None, "log(-X)"]}
@@ -73,7 +78,7 @@ def redrawn(**grid):
     engines = {name: fake_engine() for name in MIXED}
     stored = {"engines": list(MIXED), "datasets": ["orange"], "configs": ["size15_params2"]}
     study = load_study(**stored | grid, engine_definitions=engines)
-    return load_results(study.presentation(), Path("metrics.csv"), Path("best.json"))
+    return load_results(presentation(study), Path("metrics.csv"), Path("best_models.json"))
 
 
 def test_stored_results_are_narrowed_to_the_runs_that_are_asked_for(make_results):
@@ -82,8 +87,7 @@ def test_stored_results_are_narrowed_to_the_runs_that_are_asked_for(make_results
     assert to_csv(table) == "dataset,good\norange,1.5\n"
     assert "missing" not in to_markdown(table)
     assert "1 of 2 runs are missing" in redrawn(engines=["good"], seeds=[0, 7]).footnotes()[-1]
-    with pytest.raises(UserError, match=r"broken on orange. .* and seed 2"):
-        redrawn(seeds=[0, 1])
+    assert redrawn(seeds=[0, 1]).best["broken", "orange"].model.expression == "2"
     with pytest.raises(UserError, match="none of the runs"):
         redrawn(seeds=[7])
 
@@ -99,7 +103,7 @@ def test_users_text_stays_text(make_results):
     assert "(-abs(X))" in to_csv(table)
     assert "(-abs(X))" in Path("metrics.csv").read_text()
     row = to_markdown(table).splitlines()[4]
-    assert row.replace(r"\|", "").count("|") == 8
+    assert row.replace(r"\|", "").count("|") == 9
     assert r"\<i\>" in row
     table.rows[0][0] = text_cell("=1+1")
     assert "'=1+1" in to_csv(table)
@@ -108,7 +112,7 @@ def test_users_text_stays_text(make_results):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_tables_compile(make_results):
     results = make_results({"a_b": [LONG], "none": [None]})
-    body = "".join(to_tex(build(results)) for build in TABLES.values())
+    body = "".join(to_tex(build(results)) for name, build in TABLES.items() if name != "by_sweep")
     preamble = r"\documentclass{article}\usepackage{array,booktabs,longtable}\begin{document}"
     Path("t.tex").write_text(f"{preamble}\n{body}\\end{{document}}")
     ended = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b"")
@@ -128,7 +132,10 @@ def test_figure1_clips_and_omits_high_medians(make_results):
 def test_every_figure_is_drawn_whatever_the_runs(make_results, expressions):
     results = make_results(expressions)
     with house_style():
-        figures = [draw(results) for draw in OVERVIEWS.values()] + [best_fits(results, "orange")]
+        figures = [
+            figure_of(results, subject)
+            for subject in ("figure1", "figure2", "ranks", "by_config", "orange")
+        ]
         for figure in figures:
             save_figure(Path("figure.png"), figure)
     assert ("Left out" in "".join(text.get_text() for text in figures[1].texts)) == (
@@ -211,17 +218,81 @@ def test_notes_lie_under_the_legend(make_results):
 
 
 def test_curves_break_at_a_pole_between_grid_points():
-    x, y = curve(Model(parse("1/(X - 1.00001)"), {}, {"v": {}}), "v", 0, 3)
+    x, y = curve_at(
+        Model(parse("1/(X - 1.00001)"), {}, {"v": {}}), "v", np.linspace(0, 3, 600)[:, None]
+    )
     (gap,) = np.flatnonzero(np.isnan(y))
     assert x[gap - 1] < 1.00001 < x[gap + 1]
 
 
 def test_paired_ratios_go_seed_by_seed(make_results):
-    # The test y is 0, so the ratios are 4, 1/4, 9, a tie of two failures, and infinity.
-    engines = {"first": ["1", "4", "1", None, "1"], "second": ["2", "2", "3", None, None]}
+    # The test y is 0, so the ratios are 4, 1/4, 9, a tie of two failures, infinity and 4.
+    engines = {"first": ["1", "4", "1", None, "1", "1"], "second": ["2", "2", "3", None, None, "2"]}
     (row,) = paired_ratios(make_results(engines)).rows
-    assert [cell.value for cell in row[:3]] == ["second", "orange", 5]
-    assert row[3].shown == row[4].shown == "4.00 (0.25 to inf)"
+    assert [cell.value for cell in row[:3]] == ["second", "orange", 6]
+    assert row[3].shown == row[4].shown == "4.00 (0.62 to inf)"
+
+
+def test_two_pairs_give_no_interval(make_results):
+    (row,) = paired_ratios(make_results({"first": ["1", "1"], "second": ["2", "4"]})).rows
+    assert row[3].shown == "10.00"
+
+
+def test_a_redraw_by_test_score_shows_the_model_with_the_lowest_test_score(make_results):
+    make_results(MIXED)
+    table = TABLES["table2"](redrawn(seeds=[0, 1, 2], best_model_by="test"))
+    assert "lowest test score" in table.caption
+    assert table.rows[0][2].value == "abs(X - X)"
+
+
+def test_a_redraw_refuses_what_the_stored_results_cant_show(make_results):
+    make_results(MIXED)
+    with pytest.raises(UserError, match="chose models by engine, not bic"):
+        redrawn(select_by="bic")
+    with pytest.raises(UserError, match="have no train_r2"):
+        redrawn(rank_by="test_r2")
+    # As release 0.3.0 stored them.
+    stored = read_json(Path("best_models.json"))
+    del stored["others"], stored["select_by"], stored["best"][0]["n_params"]
+    write_json(Path("best_models.json"), stored)
+    assert redrawn().best["good", "orange"].model.expression == "0.25"
+    with pytest.raises(UserError, match="seed 1, and the stored results didn't keep it"):
+        redrawn(best_model_by="test")
+
+
+def test_of_configs_that_repeat_a_search_the_best_is_one_within_its_caps():
+    runs = pd.DataFrame({"engine": "e", "train_mse": 1.0, "size": 9, "flags": ["over_params", ""]})
+    assert list(best_rows(runs, "train_mse", 1, ["engine"]).index) == [1]
+
+
+def test_table2_gives_its_constants_and_has_a_label(make_results):
+    results = make_results({"e": ["X"]})
+    model = Model(parse("K1*X + K2"), {"K1": 0.123456, "K2": -3e8}, {"v": {}})
+    best = {("e", "orange"): replace(results.best["e", "orange"], model=model, readable=None)}
+    table = TABLES["table2"](replace(results, best=best))
+    assert (
+        next(csv.DictReader(io.StringIO(to_csv(table))))["constants"]
+        == "K1 = 0.123456, K2 = -300000000.0"
+    )
+    assert "K1 = 0.1235, K2 = -3e+08" in to_markdown(table)
+    write_table(Path("table2.tex"), table)
+    assert r"\label{tab:table2}" in Path("table2.tex").read_text()
+
+
+def test_width_font_footnotes_and_axes_are_settings(make_results):
+    style = {"width": 3.4, "font": "DejaVu Serif", "font_size": 6, "footnotes": False}
+    results = make_results({"a": ["X"], "b": ["2"]}, figures=style)
+    results.datasets["orange"] = DatasetDefinition(log_x=True)
+    with house_style(results.style.font, results.style.font_size):
+        overview, fits = trade_off(results), best_fits(results, "orange")
+    assert overview.get_figwidth() == fits.get_figwidth() == 3.4
+    assert not overview.texts
+    panel = fits.axes[1]
+    assert (panel.get_xscale(), panel.xaxis.label.get_fontsize()) == ("log", 6)
+    assert panel.xaxis.label.get_fontfamily() == ["DejaVu Serif"]
+    assert fits.axes[3].get_position().y1 < panel.get_position().y0
+    with pytest.raises(UserError, match="Did you mean 'DejaVu Serif'"), house_style("DejaVu Serf"):
+        pass
 
 
 def test_a_formula_shrinks_a_little_before_it_breaks():

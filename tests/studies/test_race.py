@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from manyview.core.views import View
-from manyview.data.splits import split_views, withheld_view, without_a_view
+from manyview.core.views import Split, View
+from manyview.data.splits import split_views
 from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.model.parser import parse
 from manyview.studies.common.grid import RunKey
+from manyview.studies.common.scoring.judge import Judge
+from manyview.studies.multiview.searching import as_searched
 from manyview.studies.race import tables
 from manyview.studies.race.known_laws import experiment_of, is_equivalent
 from manyview.studies.race.metrics import recovery
 from manyview.studies.race.plan import Race
 from manyview.studies.race.results import load_results
-from manyview.studies.race.unseen_view import unseen_view_score
 from support import REPO, exponential_views, load_study
 
 TEXTBOOK = Race(load_study()).problems
@@ -71,11 +72,18 @@ def test_mistakes_in_the_config_are_named(race, message):
 
 def test_seeds_withhold_each_view_in_turn():
     split = split_views(exponential_views(), "d", 0, 0.8)
-    assert {withheld_view(split, seed) for seed in range(3)} == {0, 1, 2}
-    names = {view.name for view in without_a_view(split, 0)}
-    assert {view.name for view in split.train} - names == {
-        split.train[withheld_view(split, 0)].name
-    }
+    races = [
+        as_searched(split, {"split": {"withholds_a_view": True, "seed": seed}}) for seed in range(3)
+    ]
+    assert sorted(len(race.unseen[0]) for race in races) == [14, 25, 40]
+    for race in races:
+        assert [*race.given] == [view for view in split.train if view.name != race.unseen[0].name]
+
+
+def unseen_view_score(model, view):
+    known = tuple(replace(view, name=name) for name in model.parameters)
+    split = Split(known, tuple(one.take(np.arange(0)) for one in known), unseen=(view,))
+    return Judge(split).scorecard(model).worst_mse("test")
 
 
 def test_an_unseen_view_gets_new_parameters_and_the_old_constants():

@@ -7,14 +7,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.stats import friedmanchisquare
 
 from manyview.studies.common.analysis.ranks import critical_difference, indistinct
-from manyview.studies.common.analysis.statistics import DrawsWithin, bootstrap, rank_methods
+from manyview.studies.common.analysis.statistics import (
+    FEWEST_DATASETS,
+    DrawsWithin,
+    bootstrap,
+    rank_methods,
+)
 from manyview.studies.common.grid import Grid
-from manyview.studies.multiview.report import _ranking, report_html
+from manyview.studies.multiview.figures.ranks import ranking_of
+from manyview.studies.multiview.report import report_html
 from manyview.studies.multiview.reproduction import check_findings, check_table2
-from manyview.studies.multiview.tables.comparison import engine_summary, singularities
+from manyview.studies.multiview.tables.comparison import singularities
 from manyview.studies.multiview.tables.paired import paired_ratios
+from manyview.studies.multiview.tables.summaries import by_engine as engine_summary
 
 RUNS = {"plain": ["0.3", "1/(X*X*X*X*X*X)", None], "poled": ["0.1/(X - 2.5)", "X", "2"]}
 
@@ -25,7 +33,7 @@ def test_the_bootstrap_matches_theory_and_survives_infinity():
     assert (share.low, share.value, share.high) == pytest.approx(
         (0.25 - margin, 0.25, 0.25 + margin), abs=0.006
     )
-    median = bootstrap([1, 2, 3, math.inf, math.inf], np.median)
+    median = bootstrap([1, 1, 2, 3, math.inf, math.inf, math.inf], np.median)
     assert (median.low, median.value, median.high) == (1, 3, math.inf)
 
 
@@ -37,7 +45,7 @@ def test_friedman_by_hand_and_withheld_when_there_is_too_little():
     assert ranking.critical_difference == pytest.approx(2.343 * math.sqrt(12 / 60), rel=1e-3)
     assert indistinct(ranking) == [(1, 2), (2, 3)]
     assert (
-        rank_methods(scores[:9])
+        rank_methods(scores[:4])
         is rank_methods(scores[["a", "b"]])
         is rank_methods(scores.clip(upper=1))
         is None
@@ -198,14 +206,25 @@ def test_configs_that_repeat_a_search_narrow_no_interval(make_results):
     assert "The lead is +10% (" in leads[0]
 
 
-def test_engines_are_ranked_on_splits_however_many_configs_share_them(make_results):
+def test_engines_are_ranked_on_datasets_however_many_seeds_and_configs_repeat_them(make_results):
     results = make_results({"a": ["1"] * 10, "b": ["2"] * 10, "c": ["3"] * 10})
-    copies = pd.concat([results.metrics.assign(config=f"c{n}") for n in range(12)])
-    assert _ranking(replace(results, metrics=copies))["test"].chi_squared == pytest.approx(20)
-    assert (
-        "3 engines on 2."
-        in _ranking(replace(results, metrics=copies.query("seed < 2")))["withheld"]
-    )
+    copies = [
+        results.metrics.assign(dataset=dataset, config=config)
+        for dataset in "vwxyz"
+        for config in "ab"
+    ]
+    ranking, explanation = ranking_of(replace(results, metrics=pd.concat(copies)))
+    assert ranking.chi_squared == pytest.approx(10)
+    assert "5 datasets" in explanation and "other datasets" in explanation
+    ranking, explanation = ranking_of(results)
+    assert ranking is None and "3 engines on 1." in explanation
+
+
+@pytest.mark.parametrize("n_engines", [3, 6])
+def test_the_rank_test_keeps_its_level_on_the_fewest_datasets(n_engines):
+    studies = np.random.default_rng(0).normal(size=(4000, FEWEST_DATASETS, n_engines))
+    p_values = friedmanchisquare(*np.moveaxis(studies, 2, 0), axis=1).pvalue
+    assert 0.02 < np.mean(p_values < 0.05) < 0.055
 
 
 def test_table2_is_refuted_only_by_as_many_runs(make_results):
@@ -225,12 +244,13 @@ def test_table2_is_refuted_only_by_as_many_runs(make_results):
 def test_the_page_works_offline_in_a_browser(make_results):
     from playwright.sync_api import sync_playwright
 
-    results = make_results(RUNS)
+    long_law = "0.2 + " + " + ".join(f"exp(X/{n})/(1 + X**{n})/99" for n in range(2, 12))
+    results = make_results(RUNS | {"plain": [long_law, "3", None]})
     Path("figures/t").mkdir(parents=True)
     for name in ("figure1", "figure2", "orange"):
         Figure().savefig(f"figures/t/{name}.png")
     provenance = {"config": {"label": "</pre><b id='injected'>"}, "checksums": {"a.csv": "abc123"}}
-    Path("report.html").write_text(report_html(results, {"orange": "orange"}, provenance))
+    Path("report.html").write_text(report_html(results, {"orange": "orange"}, ([], []), provenance))
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
             offline=True
@@ -255,6 +275,10 @@ def test_the_page_works_offline_in_a_browser(make_results):
             assert shown == sorted(shown, reverse=descending)
         page.fill("#filter", "PLAIN failed")
         assert (train.all_inner_texts(), page.inner_text("#shown")) == (["inf"], "1 of 6")
+
+        page.set_viewport_size({"width": 1250, "height": 800})
+        table2 = page.locator("figure", has_text="Table 2.").locator(".scroll")
+        assert table2.evaluate("box => box.scrollWidth <= box.clientWidth")
 
         page.set_viewport_size({"width": 400, "height": 800})
         wrapping = [cell.bounding_box()["width"] for cell in page.locator("th.X").all()]

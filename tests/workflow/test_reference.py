@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from manyview.data.splits import read_split
-from manyview.stats import scores
+from manyview.studies.common.scoring.judge import Judge
 from manyview.studies.multiview.best_models import Best
 from manyview.studies.race.tables import TABLES as RACE_TABLES
 from support import REPO, Project, load_study
@@ -44,5 +44,6 @@ def test_the_committed_models_score_the_same_on_fresh_splits(tmp_path, mirror):
     for best in map(Best.from_dict, bests):
         folder = tmp_path / "data/processed/reference" / best.key.dataset
         split = read_split(folder / f"seed{best.key.seed}.csv")
-        assert scores.train_score(best.model, split).value == pytest.approx(best.train)
-        assert scores.test_score(best.model, split).value == pytest.approx(best.test)
+        scorecard = Judge(split).scorecard(best.model, best.n_params)
+        for part in ("train", "test"):
+            assert scorecard.worst_mse(part) == pytest.approx(best.scores[f"{part}_mse"])

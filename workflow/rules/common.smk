@@ -4,7 +4,6 @@ import atexit
 import json
 import logging
 import re
-import runpy
 import sys
 from dataclasses import asdict, replace
 from functools import cache
@@ -12,38 +11,33 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-ROOT = Path(workflow.basedir)
-# A wheel carries the workflow inside the package; a clone has the package under src/.
-LAUNCHER = next(
-    path for path in (ROOT / "src/manyview/launch.py", ROOT.parent / "launch.py") if path.exists()
-)
-runpy.run_path(str(LAUNCHER))["expose_package"]()
-
+from manyview.core.bundle import ROOT
 from manyview.errors import UserError
 from manyview.data.sources import RAW_DATA
 from manyview.studies.agenda import Agenda
 from manyview.studies.closing import closing_report, discard_spares, say_if_a_disk_is_full
 from manyview.studies.common.checksums import program_digest
 from manyview.studies.common.grid import PUBLISHED, RunKey
-from manyview.studies.common.jobs import export_job_variables, shell_prefix, stop_on_hangup
-from manyview.studies.common.receipts import NOTES
+from manyview.studies.common.jobs import export_job_variables, python_command, stop_on_hangup
+from manyview.studies.common.receipts import NOTES, has_receipt
 from manyview.studies.common.scheduling import drop_default_rate_limit, settle_forgotten_slurm_jobs
-from manyview.studies.loading import plan_studies
+from manyview.studies.loading import load_studies
 
 try:
-    STUDIES = STUDY, REGRESSION, RACE = plan_studies(config, ROOT)
+    STUDIES = STUDY, REGRESSION, RACE = load_studies(config)
 except UserError as error:
     sys.exit(f"Error: {error}")
 
 CONFIG, GRID = STUDY.config, STUDY.grid
-AGENDA = Agenda(STUDIES, lambda: workflow.dag_settings)
+config.update(CONFIG.as_written())  # for Snakemake's own report
+AGENDA = Agenda(STUDIES, lambda: workflow.dag_settings, lambda name: own_name(name))
+IS_CONTAINERIZING = any(word.startswith("--containerize") for word in sys.argv)
 DATA = STUDY.data | REGRESSION.data
 LOGS = f"{GRID.results}/logs"
 DATA_ENV = ROOT / "envs/data.yaml"
 ANALYSIS_ENV = ROOT / "envs/analysis.yaml"
 
 export_job_variables(CONFIG)
-shell.prefix(shell_prefix(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method))
 if workflow.is_main_process:
     stop_on_hangup()
     # Not in `onerror`, which Snakemake skips when it can't write its own notes.
@@ -53,20 +47,37 @@ logging.raiseExceptions = False  # or each line that the log has no room for pri
 logger.addFilter(lambda record: not str(record.msg).endswith("no backup found."))
 
 
+def default_outputs(wildcards):
+    if CONFIG.default_study == "multiview":
+        return multiview_outputs(wildcards)
+    return regression_outputs(GRID.name)(wildcards)
+
+
+def own_name(name):
+    """A rule's name here, which a workflow that imports this one may have added to."""
+    before, _, after = rules.search.rule.name.rpartition("search")
+    return name.removeprefix(before).removesuffix(after)
+
+
+def env_by_job(env_of):
+    """A `conda` directive. See containers.smk for why it can't always be a function."""
+    return ANALYSIS_ENV if IS_CONTAINERIZING else env_of
+
+
 def begin():
     AGENDA.prepare_folder(is_alone=workflow.execution_settings.lock)
     drop_default_rate_limit(workflow)
     settle_forgotten_slurm_jobs(workflow)
     if workflow.touch:
         logger.warning(AGENDA.accept_other_engines())
-    elif any(job.name == "search" for job in workflow.dag.needrun_jobs()):
+    elif any(own_name(job.name) == "search" for job in workflow.dag.needrun_jobs()):
         for note in STUDY.notes():
             logger.warning(f"Note: {note}")
 
 
 def close():
     """Prints how each study stands. False if the searches that were asked for gave nothing."""
-    asked = {job.name for job in workflow.dag.jobs}
+    asked = {own_name(job.name) for job in workflow.dag.jobs}
     lines, fruitful = closing_report(STUDIES, AGENDA.migration, asked)
     for line in lines:
         print(line, file=sys.stderr)
@@ -76,6 +87,12 @@ def close():
 def one_of(names):
     """A wildcard constraint."""
     return "|".join(re.escape(str(name)) for name in names) or "(?!)"
+
+
+def python(arguments):
+    """A job's command. Snakemake's `shell.prefix` would reach an importing workflow's rules too."""
+    uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    return f"{python_command(uses_conda)} {arguments}"
 
 
 def script(name):
@@ -166,12 +183,31 @@ def split_origin(wildcards):
 
 
 def needs_of_split(wildcards):
-    """Downloads are fetched only for a split that has to be made."""
+    """Downloads are fetched, and a recipe followed, only for a split that has to be made."""
     output = GRID.split_file(wildcards.dataset, wildcards.seed)
-    insistence = AGENDA.unless_made_from(output, split_origin(wildcards))
-    is_due = insistence or not Path(output).exists()
-    downloads = expand(rules.fetch.output, dataset=wildcards.dataset)
-    return insistence + (downloads if is_due and DATA[wildcards.dataset].sources else [])
+    if has_receipt(Path(output), split_origin(wildcards)):
+        return []
+    has_recipe = DATA[wildcards.dataset].table_sha256
+    return AGENDA.insist_on(output) + (tables_of(wildcards) if has_recipe else downloads(wildcards))
+
+
+def needs_of_table(wildcards):
+    output = GRID.table_file(wildcards.dataset)
+    if has_receipt(Path(output), DATA[wildcards.dataset].table_sha256):
+        return []
+    return AGENDA.insist_on(output) + downloads(wildcards)
+
+
+def downloads(wildcards):
+    return [f"{RAW_DATA}/.checked/{wildcards.dataset}"] if DATA[wildcards.dataset].sources else []
+
+
+def tables_of(wildcards):
+    """The files that a split is read from, unless they are the published ones."""
+    data = DATA[wildcards.dataset]
+    return (
+        [GRID.table_file(wildcards.dataset)] if data.table_sha256 else [*map(str, data.own_files)]
+    )
 
 
 def manifest(wildcards):

@@ -20,7 +20,24 @@ rule fetch:
     params:
         name=lambda wildcards: DATA[wildcards.dataset].name,
     shell:
-        "python -Ps {input.script:q} {input.manifest:q} {params.name} >{log:q} 2>&1"
+        python("{input.script:q} {input.manifest:q} {params.name} 2>&1 | tee {log:q} >&2")
+
+
+rule tabulate:
+    input:
+        script=script("tabulate"),
+        recipe=manifest,
+        needs=needs_of_table,
+    output:
+        GRID.table_file("{dataset}"),
+    log:
+        f"{LOGS}/tabulate/{{dataset}}.log",
+    priority: 15
+    localrule: True
+    conda:
+        DATA_ENV
+    shell:
+        python("{input.script:q} {input.recipe:q} {output:q} >{log:q} 2>&1")
 
 
 rule split:
@@ -41,10 +58,12 @@ rule split:
         DATA_ENV
     params:
         origin=untracked_json(split_origin),
-        own_files=untracked(lambda wildcards: [*map(str, DATA[wildcards.dataset].own_files)]),
+        tables=untracked(tables_of),
     shell:
-        "python -Ps {input.script:q} {input.manifest:q} {params.origin:q} {output:q} "
-        "{params.own_files:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {input.manifest:q} {params.origin:q} {output:q} "
+            "{params.tables:q} >{log:q} 2>&1"
+        )
 
 
 rule data:

@@ -3,8 +3,10 @@
 import sys
 from pathlib import Path
 
+from manyview.data.recipes import read_recipe
 from manyview.data.sources import RAW_DATA, fetch, read_manifest
 
-manifest, dataset = sys.argv[1:]
-for source in read_manifest(Path(manifest))[dataset]:
-    print(fetch(source, RAW_DATA))
+manifest, dataset = Path(sys.argv[1]), sys.argv[2]
+is_recipe = manifest.suffix != ".csv"
+for source in read_recipe(manifest).sources if is_recipe else read_manifest(manifest)[dataset]:
+    fetch(source, RAW_DATA)

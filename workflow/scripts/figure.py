@@ -5,13 +5,12 @@ import sys
 from pathlib import Path
 
 from manyview.report.plots.style import house_style, save_figure
-from manyview.studies.multiview.figures.best_fits import best_fits
-from manyview.studies.multiview.figures.overview import OVERVIEWS
+from manyview.studies.multiview.figures.catalogue import figure_of
 from manyview.studies.multiview.results import load_results
 
 subject, presentation, metrics, best, *outputs = sys.argv[1:]
 results = load_results(json.loads(presentation), Path(metrics), Path(best))
-with house_style():
-    figure = OVERVIEWS[subject](results) if subject in OVERVIEWS else best_fits(results, subject)
+with house_style(results.style.font, results.style.font_size):
+    figure = figure_of(results, subject)
     for output in outputs:
         save_figure(Path(output), figure)

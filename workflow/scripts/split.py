@@ -6,13 +6,12 @@ from pathlib import Path
 
 from manyview.core.files import write_json
 from manyview.data.splits import write_split
-from manyview.model.names import Names
 from manyview.studies.common.receipts import write_receipt
-from manyview.studies.common.splitting import read_data, split_data
+from manyview.studies.common.splitting import files_of, split_data
 
-manifest, origin_json, output, names_file, *own_files = sys.argv[1:]
+manifest, origin_json, output, names_file, *tables = sys.argv[1:]
 origin = json.loads(origin_json)
-dataset = read_data(origin["data"], Path(manifest), [*map(Path, own_files)])
-write_split(Path(output), split_data(dataset, origin))
-write_json(Path(names_file), Names(dataset.inputs, dataset.output).to_dict())
+split, names = split_data(files_of(origin, Path(manifest), [*map(Path, tables)]), origin)
+write_split(Path(output), split)
+write_json(Path(names_file), names.to_dict())
 write_receipt(Path(output), origin)

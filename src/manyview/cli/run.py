@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from manyview.cli.studies import ConfigFile, Preset, load, overlay_files, targeted
+from manyview.cli.studies import ConfigFile, Preset, load, overlay_files
 from manyview.core.bundle import ROOT
 from manyview.engines.platforms import require_posix
 
@@ -31,7 +31,7 @@ def run(
 
     arguments = list(context.args)
     if rerun_failed or rerun_older:
-        plans = targeted(load(preset, configfile, arguments), arguments)
+        plans = load(preset, configfile, arguments).targeted(arguments)
         if files := _to_repeat(plans, rerun_failed, rerun_older):
             arguments += ["--forcerun", *files]
     for index, argument in enumerate(arguments[:-1]):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from manyview.cli.studies import ConfigFile, Preset, load, targeted
+from manyview.cli.studies import ConfigFile, Preset, load
 from manyview.cli.terminal import literal, plain_table, print_table, results
 from manyview.core.machine import usable_cores
 from manyview.engines.platforms import require_posix
@@ -38,7 +38,7 @@ def status(
         raise UserError(
             f"Unexpected argument {unexpected[0]!r}. Name a study with --preset or --configfile."
         )
-    for plan in targeted(load(preset, configfile, context.args), context.args):
+    for plan in load(preset, configfile, context.args).targeted(context.args):
         _show_status(plan, cores or usable_cores())
 
 

@@ -12,7 +12,6 @@ from manyview.core.bundle import PACKAGE, ROOT
 from manyview.errors import UserError, unknown_name
 
 if TYPE_CHECKING:
-    from manyview.studies.common.plan import Plan
     from manyview.studies.loading import Studies
 
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -40,15 +39,6 @@ def load(preset: str | None, configfile: Path | None, arguments: list[str]) -> "
     except (WorkflowError, ValueError) as error:
         raise UserError(str(error)) from error
     return load_studies(*overlays)
-
-
-def targeted(studies: "Studies", arguments: list[str]) -> list["Plan"]:
-    """The study that Snakemake would run, or the race's events."""
-    if "race" in arguments:
-        return [heat for heat in studies.race.events.values() if heat.grid.runs()]
-    if "regression" in arguments or studies.multiview.config.default_study == "regression":
-        return [studies.regression]
-    return [studies.multiview]
 
 
 def overlay_files(preset: str | None, configfile: Path | None) -> list[Path]:

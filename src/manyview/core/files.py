@@ -63,13 +63,20 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a text cell as a formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in rows
+        [escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue()
+
+
+def escaped(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a text cell as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unescaped(cell: str) -> str:
+    return cell[1:] if escaped(cell[1:]) == cell else cell
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:

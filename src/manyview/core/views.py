@@ -177,20 +177,21 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Split:
-    """The same views twice: their training rows and their test rows."""
+    """The rows that a search sees, and those that test what it finds."""
 
     train: tuple[View, ...]
-    test: tuple[View, ...]
+    test: tuple[View, ...]  # further rows of the same views, of which some may have none
     corrupted: tuple[View, ...] = ()  # further views, which engines get and scores leave out
+    unseen: tuple[View, ...] = ()  # further views, which only scores get
+
+    @property
+    def given(self) -> tuple[View, ...]:
+        """What an engine gets."""
+        return self.train + self.corrupted
 
     @cached_property
     def whole(self) -> list[View]:
-        """Without the uncertainties, which scores don't use."""
-        return [
-            View(train.name, np.concatenate([train.X, test.X]), np.concatenate([train.y, test.y]))
-            for train, test in zip(self.train, self.test, strict=True)
-        ]
-
-    @cached_property
-    def scales(self) -> list[float]:
-        return [view.scale for view in self.whole]
+        """Every view that is scored, with all its rows. The unseen ones come last."""
+        pairs = zip(self.train, self.test, strict=True)
+        seen = [replace(joined([train, test]), name=train.name) for train, test in pairs]
+        return [*seen, *self.unseen]

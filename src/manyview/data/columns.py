@@ -53,6 +53,7 @@ class Columns:
     further_sigma: Sequence[str] = ()  # for those, unless all have the first's
     dose: str | None = None
     mentioned: Mentioned | None = None
+    where: str | None = None  # a condition that chooses the rows
 
     @property
     def outputs(self) -> list[str]:
@@ -268,10 +269,10 @@ def read_numbers(
 ) -> Floats:
     """Rows by wanted columns, with NaN for missing values, and with spare columns to fill."""
     indices = [find_column(table, name) for name in wanted]
-    mark = _decimal_mark(table, indices)
+    mark = decimal_mark_of(table, indices)
     values = np.empty((len(table.numbers), len(indices) + n_spare))
     for position, (name, index) in enumerate(zip(wanted, indices, strict=True)):
-        values[:, position] = column = _convert(table.columns[index], mark)
+        values[:, position] = column = to_numbers(table.columns[index], mark)
         faulty = np.flatnonzero(~np.isfinite(column) | ((column <= 0) & (name == positive)))
         texts = table.texts(index) if len(faulty) else ["0"]
         if all(map(cells.is_missing, texts)):
@@ -294,7 +295,8 @@ def units_of(table: Table, wanted: Sequence[str]) -> dict[str, str]:
     return {name: unit for name, unit in units.items() if unit}
 
 
-def _convert(texts: list[str] | Floats, mark: str) -> Floats:
+def to_numbers(texts: list[str] | Floats, mark: str) -> Floats:
+    """With NaN for a cell that holds none. `mark` is the decimal mark."""
     if not isinstance(texts, list):
         return texts
     if mark == "." and _PLAIN_NUMBERS.fullmatch("".join(texts)):
@@ -325,7 +327,7 @@ def _fault(texts: list[str], row: int, column: Floats, mark: str) -> str:
     return "is not a number. Correct it, or leave the cell empty."
 
 
-def _decimal_mark(table: Table, indices: Sequence[int]) -> str:
+def decimal_mark_of(table: Table, indices: Sequence[int]) -> str:
     written = [column for index in indices if isinstance(column := table.columns[index], list)]
 
     def used() -> Iterator[tuple[int, str]]:

@@ -1,6 +1,8 @@
 """Chooses a table's rows by a condition, and computes new columns from its own."""
 
 import logging
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +28,15 @@ def rows_where(table: Table, condition: str) -> Table:
     if not len(kept):
         raise NoRowsError(f"{table.origin} has no row where {condition}.")
     return _only_rows(table, kept)
+
+
+def tables_where(tables: Sequence[Table], condition: str) -> list[Table]:
+    """A table in which no row meets the condition is left out, unless that is so of all."""
+    kept = []
+    for table in tables:
+        with suppress(NoRowsError):
+            kept.append(rows_where(table, condition))
+    return kept or [rows_where(tables[0], condition)]
 
 
 def with_column(table: Table, name: str, expression: str) -> Table:

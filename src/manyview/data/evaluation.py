@@ -15,11 +15,11 @@ import numpy as np
 from manyview.core.views import Array, Floats
 from manyview.data import cells
 from manyview.data.columns import (
-    _convert,
-    _decimal_mark,
     column_names,
+    decimal_mark_of,
     find_column,
     has_column,
+    to_numbers,
 )
 from manyview.data.grammar import ORDERINGS, Call, Column, Expression
 from manyview.data.tables import Table
@@ -184,15 +184,15 @@ def _read(values: list[str] | Floats, expression: Expression, table: Table) -> F
     """The numbers in an expression's cells, with NaN for every cell that holds none."""
     if not isinstance(values, list):
         return values
-    return _convert(values, _mark_of(expression, table))
+    return to_numbers(values, _mark_of(expression, table))
 
 
 def _mark_of(expression: Expression, table: Table) -> str:
     """The decimal mark that a column shows, or else the one that the rest of the table does."""
     if isinstance(expression, Column):
         with suppress(UserError):
-            return _decimal_mark(table, [find_column(table, expression.name)])
-    return _decimal_mark(table, range(table.width))
+            return decimal_mark_of(table, [find_column(table, expression.name)])
+    return decimal_mark_of(table, range(table.width))
 
 
 def _place_of(name: str, table: Table) -> int:

@@ -119,6 +119,20 @@ def parse_condition(text: str) -> Expression:
     return expression
 
 
+def columns_compared_with_text(text: str) -> list[str]:
+    """A reader must keep these as they were typed, or `id == '007'` would meet the number 7."""
+
+    def within(expression: Expression) -> list[str]:
+        if not isinstance(expression, Call):
+            return []
+        operands = expression.operands
+        has_text = any(isinstance(operand, str) for operand in operands)
+        own = [operand.name for operand in operands if has_text and isinstance(operand, Column)]
+        return own + [name for operand in operands for name in within(operand)]
+
+    return within(parse(text))
+
+
 def split_assignment(text: str) -> tuple[str, str]:
     """The name and the checked expression in `NAME = EXPRESSION`."""
     match = re.fullmatch(r"\s*(`[^`]+`|[^`=<>!\s][^`=<>!]*?)\s*=(?!=)(.*)", text, re.DOTALL)

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from manyview.core.views import Dataset
 from manyview.data.columns import Columns, column_names, complete
+from manyview.data.computing import tables_where
 from manyview.data.folders import UNREADABLE, WORKBOOKS, other_files, table_files
+from manyview.data.grammar import columns_compared_with_text
 from manyview.data.grouping import assemble_dataset, check_view_count
 from manyview.data.layouts.finding import tables_in
 from manyview.data.layouts.summaries import as_replicates
@@ -38,6 +40,7 @@ def read_dataset(
         *filter(None, [asked.dose]),
     ]
     labels = [*(asked.views or ["view"]), *asked.conditions, *asked.levels]
+    labels += columns_compared_with_text(asked.where) if asked.where else []
     layout = replace(layout, names=names, labels=labels, y_is_named=bool(asked.y or asked.sigma))
     dataset = dataset_of(load_tables(paths, layout), asked, layout)
     if others := other_files(paths):
@@ -49,6 +52,8 @@ def read_dataset(
 
 
 def dataset_of(tables: Sequence[Table], asked: Columns, layout: Layout) -> Dataset:
+    if asked.where:
+        tables = tables_where(tables, asked.where)
     if layout.wide and (asked.further_y or asked.dose):
         raise UserError("With --wide the columns are the views, so there is one y and no --dose.")
     if layout.wide or not (asked.y or asked.sigma):

@@ -3,10 +3,9 @@
 import csv
 import hashlib
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from manyview.core.files import write_text
 from manyview.core.views import Split, View
 from manyview.errors import UserError
 from manyview.expression.tree import input_names
+
+_PARTS = ("train", "test", "corrupted", "unseen")  # in the order of the fields of a Split
 
 
 def shuffled_rows(n_rows: int, *key: object) -> list[int]:
@@ -44,28 +45,7 @@ def corrupt_a_view(split: Split, seed: int) -> Split:
     view = train.pop(index)
     del test[index]
     shuffled = replace(view.take(np.array(shuffled_rows(len(view), "corrupt", seed))), X=view.X)
-    return Split(tuple(train), tuple(test), (shuffled,))
-
-
-def withheld_view(split: Split, seed: int) -> int:
-    """Seeds take the views in turn, in an order that has nothing to do with that of the files."""
-    if len(split.train) < 2:
-        raise UserError("Withholding a view needs a dataset with two views or more.")
-    order = shuffled_rows(len(split.train), "withheld")
-    return order[seed % len(order)]
-
-
-def without_a_view(split: Split, seed: int) -> tuple[View, ...]:
-    """The training rows of all but the withheld view."""
-    index = withheld_view(split, seed)
-    return split.train[:index] + split.train[index + 1 :] + split.corrupted
-
-
-def searched_views(split: Split, how: Mapping[str, Any]) -> tuple[View, ...]:
-    """What an engine is given. `how` is the split's part of a run's origin."""
-    if how.get("withholds_a_view"):
-        return without_a_view(split, how["seed"])
-    return split.train + split.corrupted
+    return Split(tuple(train), tuple(test), (shuffled,), split.unseen)
 
 
 def write_split(path: Path, split: Split) -> None:
@@ -80,7 +60,9 @@ def split_text(split: Split) -> str:
     writer.writerow(["view", "split", *input_names(first.X.shape[1]), "y", *sigma])
     pairs = zip(split.train, split.test, strict=True)
     parts = [part for pair in pairs for part in zip(("train", "test"), pair, strict=True)]
-    for part, view in parts + [("corrupted", view) for view in split.corrupted]:
+    parts += [("corrupted", view) for view in split.corrupted]
+    parts += [("unseen", view) for view in split.unseen]
+    for part, view in parts:
         columns = [view.X, view.y] + ([] if view.sigma is None else [view.sigma])
         writer.writerows([view.name, part, *row] for row in np.column_stack(columns).tolist())
     return text.getvalue()
@@ -90,15 +72,19 @@ def read_split(path: Path) -> Split:
     try:
         with path.open(encoding="utf-8", newline="") as file:
             header, *rows = csv.reader(file)
-        parts: dict[str, dict[str, list[list[str]]]] = {"train": {}, "test": {}, "corrupted": {}}
+        parts: dict[str, dict[str, list[list[str]]]] = {part: {} for part in _PARTS}
         for view, part, *numbers in rows:
             parts[part].setdefault(view, []).append(numbers)
-        if list(parts["train"]) != list(parts["test"]):
+        if parts["test"].keys() - parts["train"].keys():
             raise ValueError("its training and test rows have different views")
+        parts["test"] = {view: parts["test"].get(view, []) for view in parts["train"]}
         y = header.index("y") - 2
 
         def views(part: str) -> tuple[View, ...]:
-            tables = {name: np.array(cells, dtype=float) for name, cells in parts[part].items()}
+            tables = {
+                name: np.array(cells, dtype=float).reshape(len(cells), len(header) - 2)
+                for name, cells in parts[part].items()
+            }
             return tuple(
                 View(name, table[:, :y], table[:, y], table[:, -1] if "sigma" in header else None)
                 for name, table in tables.items()

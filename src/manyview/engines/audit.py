@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import View
-from manyview.engines.contract import Support
+from manyview.engines.contract import Support, exceeded_caps
 from manyview.engines.runs import Proposal
 from manyview.model.model import Model
 from manyview.model.parser import parse
@@ -26,18 +26,24 @@ def admit(
     proposals, rejections = [], []
     for candidate in candidates:
         try:
-            model = Model.lettered(
-                parse(candidate["expression"]),
-                candidate["constants"],
-                candidate["parameters"],
-                [view.name for view in views],
-            )
+            model = _model_of(candidate, views)
             model.predict(views[0].X, views[0].name)
         except ValueError as error:
             rejections.append(str(error))
         else:
             proposals.append(Proposal(model, candidate["loss"], candidate["criteria"]))
     return proposals, rejections
+
+
+def _model_of(candidate: Mapping[str, Any], views: Sequence[View]) -> Model:
+    if candidate.get("model"):
+        return Model.from_dict(candidate["model"])
+    return Model.lettered(
+        parse(candidate["expression"]),
+        candidate["constants"],
+        candidate["parameters"],
+        [view.name for view in views],
+    )
 
 
 def reproduces_loss(
@@ -64,13 +70,11 @@ def flags(
     proposal: Proposal, views: Sequence[View], settings: Settings, support: Support
 ) -> list[str]:
     model = proposal.model
-    faults = {
-        "loss_mismatch": not reproduces_loss(
-            proposal, views, str(settings.aggregation), support.reduced_loss
-        ),
-        "over_size": model.size > settings.max_size,
-        "over_params": model.n_params > settings.max_params,
-        "over_constants": settings.max_constants is not None
-        and model.n_constants > settings.max_constants,
-    }
-    return [name for name, found in faults.items() if found]
+    is_sound = reproduces_loss(proposal, views, str(settings.aggregation), support.reduced_loss)
+    counts = model.size, counted_params(model, support), model.n_constants
+    return ([] if is_sound else ["loss_mismatch"]) + exceeded_caps(*counts, settings, support)
+
+
+def counted_params(model: Model, support: Support) -> int:
+    """The number of parameters that scores and caps go by."""
+    return model.n_params

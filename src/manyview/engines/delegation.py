@@ -7,13 +7,13 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from manyview import launch
 from manyview.core.files import write_json, write_text
 from manyview.engines import reporting
+from manyview.engines.packages import installed_packages
 from manyview.engines.supervisor import Exit, InterruptedRunError, sandbox
 
 START_LIMIT = 3600  # PySR's first import compiles for minutes
@@ -63,8 +63,7 @@ def crash_cause(ended: Exit, report: dict[str, Any]) -> str:
 
 def write_check(path: Path, versions: Mapping[str, str]) -> None:
     """Record that an engine started in this env."""
-    packages = {one.name: one.version for one in metadata.distributions()}
-    found = {"versions": versions, "packages": packages, "env": asdict(Env.current())}
+    found = {"versions": versions, "packages": installed_packages(), "env": asdict(Env.current())}
     write_json(path, {"format": 1} | found)
 
 

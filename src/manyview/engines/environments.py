@@ -24,6 +24,7 @@ from platformdirs import user_cache_path
 
 from manyview.core.bundle import IS_CLONE, ROOT
 from manyview.core.files import read_json, write_json
+from manyview.engines import adapters
 from manyview.engines.conda import ensure_conda
 from manyview.engines.delegation import Env
 from manyview.errors import UserError, unknown_name
@@ -43,9 +44,14 @@ class SetUp:
 def set_up(engine: str) -> SetUp:
     """As config.yaml has it."""
     config = yaml.safe_load((ROOT / "config.yaml").read_bytes())
-    if engine not in config["engine_definitions"]:
-        raise unknown_name("engine", engine, config["engine_definitions"])
-    definition = config["engine_definitions"][engine]
+    engines = {
+        name: definition
+        for name, definition in config["engine_definitions"].items()
+        if definition["adapter"] in adapters.built_in()  # and not a baseline
+    }
+    if engine not in engines:
+        raise unknown_name("engine", engine, engines)
+    definition = engines[engine]
     return SetUp(definition["adapter"], definition.get("options", {}), config["time_limit"])
 
 

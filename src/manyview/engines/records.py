@@ -18,6 +18,7 @@ _UNRECORDED = {
     "cpu_seconds": 0.0,
     "peak_memory_mb": 0.0,
     "versions": {},
+    "packages": {},
     "cpu": "",
     "revision": FIRST_REVISION,
     "origin": {},

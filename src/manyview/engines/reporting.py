@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from manyview.engines.packages import installed_packages
 from manyview.errors import UserError
 
 TASK_FILE = "task.json"
@@ -41,6 +42,7 @@ def serve(work: Callable[[Any, Report], None]) -> NoReturn:
 def _exit_code(work: Callable[[Any, Report], None]) -> int:
     report, task = Report(), Path(TASK_FILE)
     try:
+        report.update(packages=installed_packages())
         work(json.loads(task.read_bytes()) if task.exists() else None, report)
         report.update(finished=True)
     except KeyboardInterrupt:

@@ -62,6 +62,13 @@ class Run:
     accepted: Mapping[str, Any] = field(
         default_factory=dict
     )  # a later env or engine, for which too
+    packages: Mapping[str, str] = field(default_factory=dict)  # the versions of all in its env
+
+    @property
+    def models(self) -> dict[int, Model]:
+        """By their numbers: 0 for the engine's choice, and from 1 for the rest of its front."""
+        others = {number: one.model for number, one in enumerate(self.front, start=1)}
+        return {0: self.model, **others} if self.model else others
 
 
 def write_run(path: Path, run: Run) -> None:

@@ -21,6 +21,7 @@ from manyview.engines.records import Status
 from manyview.engines.runs import Milestone, Run
 from manyview.engines.supervisor import Exit
 from manyview.errors import UserError
+from manyview.model.names import Names
 from manyview.model.settings import Settings
 
 DEFAULT_GRACE = 120.0
@@ -34,13 +35,14 @@ def run_search(
     settings: Settings,
     grace: float = DEFAULT_GRACE,
     env: Env | None = None,
+    names: Names | None = None,
 ) -> tuple[Run, str]:
     """The run and the engine's output. The engine is killed `grace` seconds after its limit."""
-    support = adapters.load(adapter).SUPPORT
+    support = adapters.support(adapter, settings.options)
     settings, notes = negotiate(settings, support, has_sigma=views[0].sigma is not None)
     if not support.uncertainties:
         views = [replace(view, sigma=None) for view in views]
-    ended, report, crashes = _with_restarts(adapter, views, settings, grace, env)
+    ended, report, crashes = _with_restarts(adapter, views, names or Names(), settings, grace, env)
     proposals, rejections = audit.admit(report.get("candidates", []), views)
     status, cause = _verdict(ended, report, bool(proposals), rejections)
     flags = audit.flags(proposals[0], views, settings, support) if proposals else []
@@ -63,6 +65,7 @@ def run_search(
         notes=[*notes, *restarts, *report.get("notes", [])],
         settings={"adapter": adapter} | asdict(settings),
         versions=report.get("versions", {}),
+        packages=report.get("packages", {}),
         cpu=cpu_name(),
         revision=adapters.revision(adapter),
         history=[
@@ -88,7 +91,12 @@ def check_engine(adapter: str, env: Env | None = None) -> dict[str, str]:
 
 
 def _with_restarts(
-    adapter: str, views: Sequence[View], settings: Settings, grace: float, env: Env | None
+    adapter: str,
+    views: Sequence[View],
+    names: Names,
+    settings: Settings,
+    grace: float,
+    env: Env | None,
 ) -> tuple[Exit, dict[str, Any], list[tuple[Exit, str]]]:
     """The last try's end and report, and each earlier crash with its cause."""
     rows = [
@@ -102,7 +110,13 @@ def _with_restarts(
     ]
     crashes: list[tuple[Exit, str]] = []
     while True:
-        task = {"started": time.time(), "settings": asdict(settings), "views": rows, "grace": grace}
+        task = {
+            "started": time.time(),
+            "settings": asdict(settings),
+            "views": rows,
+            "names": [names.inputs, names.output],
+            "grace": grace,
+        }
         ended, report = delegate(_script(adapter), task, settings.time_limit + grace, env)
         left = settings.time_limit - ended.seconds
         # An exception in Python is the adapter's or the input's, and would come again.

@@ -29,6 +29,7 @@ _LEAST_SHARE = 0.1  # of the time limit
 
 
 def _work(task: Any, report: Report) -> None:
+    adapters.expose_neighbours(sys.argv[1])
     adapter = adapters.load(sys.argv[1])
     report.update(versions=_versions(adapter))
     adapter.start()
@@ -65,7 +66,7 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
     settings = Settings(**task["settings"])
     options = adapter.Options(**settings.options)
     if warm_up := getattr(adapter, "warm_up", None):
-        warm_up(Task(views, settings, lambda outcome: None), options)
+        warm_up(Task(views, settings, lambda outcome: None, *task["names"]), options)
     settings, late = _after_start_up(settings, time.time() - task["started"], task["grace"])
     started, cpu_started = time.monotonic(), time.process_time()
     history, bookkeeping = History(), 0.0
@@ -82,6 +83,7 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
                 "parameters": {name: list(map(float, row)) for name, row in one.parameters.items()},
                 "loss": float(one.loss),
                 "criteria": {name: finite_or_none(value) for name, value in one.criteria.items()},
+                "model": one.model and one.model.to_dict(),
             }
             for one in outcome.candidates
         ]
@@ -100,7 +102,7 @@ def _search(adapter: Adapter, task: Any, report: Report) -> None:
         bookkeeping += time.process_time() - called
 
     with np.errstate(all="ignore"):
-        keep(adapter.search(Task(views, settings, keep), options))
+        keep(adapter.search(Task(views, settings, keep, *task["names"]), options))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ import numpy as np
 
 from manyview.core.views import Dataset, Floats, View
 from manyview.errors import UserError, counted
-from manyview.expression.tree import Number, substitute
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.new_data import check_new_labels
 from manyview.fitting.options import FitOptions
@@ -65,7 +64,7 @@ def refit_law(model: Model, dataset: Dataset, options: FitOptions) -> Result:
 def refitted(model: Model, views: Sequence[View]) -> Model:
     if model.population:
         return with_new_views(model, views, _as_before(model, views).family, {})
-    free = substitute(model.tree, {name: Number(value) for name, value in model.constants.items()})
+    free = model.with_constants_as_numbers().tree
     fitted = fit_formula(free, views, _as_before(model, views), [*model.parameters.values()])
     return Model(model.tree, model.constants, fitted.parameters, model.names)
 

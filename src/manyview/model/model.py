@@ -194,6 +194,14 @@ class Model:
         kept = {name: value for name, value in self.constants.items() if name not in fixed}
         return Model(tree, kept, self.parameters)
 
+    def bare(self) -> "Model":
+        """The same curves, without names or uncertainties."""
+        return Model(self.tree, self.constants, self.parameters)
+
+    def with_constants_as_numbers(self) -> "Model":
+        numbers = {name: Number(value) for name, value in self.constants.items()}
+        return Model(trees.substitute(self.tree, numbers), {}, self.parameters)
+
     @property
     def operators(self) -> set[str]:
         return trees.operators_in(self.tree)

@@ -3,10 +3,11 @@
 import ast
 import math
 import warnings
+from collections.abc import Mapping
 
 from manyview.errors import UserError, counted, unknown_name
 from manyview.expression.operators import FUNCTIONS, TABLE
-from manyview.expression.tree import Node, Number, Symbol, call
+from manyview.expression.tree import Node, Number, Symbol, call, substitute, symbols
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 100
@@ -18,8 +19,11 @@ _GRAMMAR = f"Use names, numbers like 0.5, brackets, + - * / ** and {_LISTED}."
 _TOO_DEEP = f"The expression is nested more than {MAX_DEPTH} deep."
 
 
-def parse(text: str) -> Node:
-    """Read an expression in Python syntax; `^` is a power too."""
+def parse(text: str, functions: Mapping[str, Node] = {}) -> Node:
+    """Read an expression in Python syntax; `^` is a power too.
+
+    `functions` defines further ones, or others in place of ours, in terms of the operands a and b.
+    """
     if len(text) > MAX_LENGTH:
         raise UserError(f"The expression is longer than {MAX_LENGTH:,} characters.")
     try:
@@ -31,10 +35,13 @@ def parse(text: str) -> Node:
         if "nested" in str(error):
             raise UserError(_TOO_DEEP) from error
         raise UserError(f"Can't read the expression {text!r}. {_GRAMMAR}") from error
-    return _convert(syntax.body, depth=1)
+    return _convert(syntax.body, functions, depth=1)
 
 
-def _convert(syntax: ast.expr, depth: int) -> Node:
+def _convert(syntax: ast.expr, functions: Mapping[str, Node], depth: int) -> Node:
+    def inner(operand: ast.expr) -> Node:
+        return _convert(operand, functions, depth + 1)
+
     if depth > MAX_DEPTH:
         raise UserError(_TOO_DEEP)
     match syntax:
@@ -45,14 +52,16 @@ def _convert(syntax: ast.expr, depth: int) -> Node:
                 raise UserError("A number in the expression is too large for float64.")
             return Number(float(value))
         case ast.UnaryOp(op=ast.UAdd(), operand=operand):
-            return _convert(operand, depth + 1)
+            return inner(operand)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
-            inner = _convert(operand, depth + 1)
-            return Number(-inner.value) if isinstance(inner, Number) else call("neg", inner)
+            node = inner(operand)
+            return Number(-node.value) if isinstance(node, Number) else call("neg", node)
         case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _BINARY:
-            return call(
-                _BINARY[type(operator)], _convert(left, depth + 1), _convert(right, depth + 1)
-            )
+            return call(_BINARY[type(operator)], inner(left), inner(right))
+        case ast.Call(func=ast.Name(id=name), args=operands, keywords=[]) if name in functions:
+            arguments = dict(zip("ab", map(inner, operands), strict=False))
+            if len(operands) == len(arguments) and {*symbols(functions[name])} == {*arguments}:
+                return substitute(functions[name], arguments)
         case ast.Call(func=ast.Name(id=name), args=operands, keywords=[]):
             if name in _REWRITES.keys() - FUNCTIONS.keys():
                 raise UserError(f"There is no function {name}. Write {_REWRITES[name]}.")
@@ -61,5 +70,5 @@ def _convert(syntax: ast.expr, depth: int) -> Node:
             if len(operands) != (arity := TABLE[FUNCTIONS[name]].arity):
                 takes = f"{name} takes {counted(arity, 'argument')}"
                 raise UserError(f"{ast.unparse(syntax)!r} is not allowed: {takes}.")
-            return call(FUNCTIONS[name], *(_convert(one, depth + 1) for one in operands))
+            return call(FUNCTIONS[name], *map(inner, operands))
     raise UserError(f"{ast.unparse(syntax)!r} is not allowed in an expression. {_GRAMMAR}")

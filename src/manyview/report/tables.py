@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import call
 from pathlib import Path
 
@@ -28,7 +29,7 @@ class Table:
     caption: str
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
-    alignment: str  # for each column l, r, or X to wrap
+    alignment: str  # for each column l, r, X to wrap, or w to wrap in a narrow column
     notes: Sequence[str] = ()
 
     def __str__(self) -> str:
@@ -98,7 +99,13 @@ def spreadsheet_safe(expression: str) -> str:
 
 
 def write_table(path: Path, table: Table) -> None:
-    write_text(path, {".csv": to_csv, ".md": to_markdown, ".tex": to_tex}[path.suffix](table))
+    """In LaTeX, its label is tab: and the file's name."""
+    writers: dict[str, Callable[[Table], str]] = {
+        ".csv": to_csv,
+        ".md": to_markdown,
+        ".tex": partial(to_tex, label=path.stem),
+    }
+    write_text(path, writers[path.suffix](table))
 
 
 def to_csv(table: Table) -> str:
@@ -121,7 +128,7 @@ def to_markdown(table: Table) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def to_tex(table: Table) -> str:
+def to_tex(table: Table, label: str = "") -> str:
     def line(row: Sequence[Cell]) -> str:
         shown = [
             r"$\displaystyle " + r" \allowbreak ".join(cell.math) + "$"
@@ -132,10 +139,8 @@ def to_tex(table: Table) -> str:
         return "{}" + " & ".join(shown) + r" \\"  # {} keeps a leading [ or * from the last row's \\
 
     wraps = "X" in table.alignment
-    share = 0.42 if table.alignment.count("X") < 2 else 0.6 / table.alignment.count("X")
-    columns = table.alignment.replace(
-        "X", rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
-    )
+    columns = _tex_columns(table.alignment)
+    labelled = rf"\label{{tab:{label}}}" if label else ""
     caption = escape_text(" ".join([table.caption, *table.notes]))
     spacing = "\n\\addlinespace\n" if wraps else "\n"
     return "\n".join(
@@ -144,7 +149,7 @@ def to_tex(table: Table) -> str:
             r"\begingroup\providecommand{\text}{\mbox}",
             *([r"\footnotesize\setlength{\tabcolsep}{3pt}"] if caption else []),
             rf"\begin{{longtable}}{{{columns}}}",
-            *([rf"\caption{{{caption}}} \\"] if caption else []),
+            *([rf"\caption{{{caption}}}{labelled} \\"] if caption else []),
             *(r"\toprule", line(table.header), r"\midrule", r"\endfirsthead"),
             *(r"\toprule", line(table.header), r"\midrule", r"\endhead"),
             spacing.join(map(line, table.rows)),
@@ -152,3 +157,14 @@ def to_tex(table: Table) -> str:
             "\\end{longtable}\n\\endgroup\n",
         ]
     )
+
+
+def _tex_columns(alignment: str) -> str:
+    """The wide columns share what the narrow ones leave of the line."""
+    n_wide, narrow = alignment.count("X"), 0.12
+    wide = (0.42 if n_wide < 2 else 0.6 / n_wide) - narrow / 2 * alignment.count("w")
+    paragraphs = {
+        kind: rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
+        for kind, share in (("X", wide), ("w", narrow))
+    }
+    return "".join(paragraphs.get(kind, kind) for kind in alignment)

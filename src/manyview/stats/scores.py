@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Floats, Split, View, for_each_row
+from manyview.core.views import Floats, View, for_each_row
 from manyview.model.model import Model
 from manyview.stats.families.family import EXACT_VARIANCE
 
@@ -50,20 +50,6 @@ def worst_view_score(
     if by_view[worst] == math.inf:
         return Score(math.inf, f"a prediction is not finite in {views[worst].name}")
     return Score(float(by_view[worst]))
-
-
-def train_score(model: Model, split: Split) -> Score:
-    return worst_view_score(model, split.train, split.scales, model.n_params)
-
-
-def test_score(model: Model, split: Split) -> Score:
-    return worst_view_score(model, split.test, split.scales, n_params=0)
-
-
-def mean_test_score(model: Model, split: Split) -> float:
-    """As the test score, with the mean of the views in place of the worst."""
-    rows = [len(view) for view in split.test]
-    return float(np.mean(squared_errors(model, split.test, split.scales) / rows))
 
 
 def search_loss(model: Model, views: Sequence[View], aggregation: str | None) -> float:

@@ -6,6 +6,7 @@ always out of date, which is how a Snakefile can insist on a job.
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +31,7 @@ _RULES = {"": "search", "regression": "trial", "race": "race_search"}  # by a gr
 class Agenda:
     studies: Studies
     asked: Callable[[], Any]  # Snakemake's DAGSettings, which it sets after reading the Snakefile
+    own_name: Callable[[str], str]  # of a rule, which an importing workflow may have renamed
     _states: dict[str, tuple[Plan, State]] = field(default_factory=dict)  # by run file
 
     @cached_property
@@ -69,7 +71,8 @@ class Agenda:
     @cached_property
     def _forced(self) -> set[str]:
         targets = self.asked().targets if self.asked().forcetargets else ()
-        return {os.path.relpath(name) for name in (*self.asked().forcerun, *targets)}
+        forced = {os.path.relpath(name) for name in (*self.asked().forcerun, *targets)}
+        return forced | set(map(self.own_name, forced))
 
     def due_runs(self, plan: Plan) -> list[str]:
         return [plan.grid.run_file(*key) for key in own_runs(plan) if self.is_due(plan, key)]
@@ -78,19 +81,41 @@ class Agenda:
         if not self.is_due(plan, key):
             return []
         ready = [plan.split_file(key), plan.check_file(key.engine)]
+        if plan is self.studies.multiview:
+            ready += self._splits_that_may_be_refused
         return (
             ready
             if self._is_forced(plan, key)
             else ready + self.insist_on(plan.grid.run_file(*key))
         )
 
+    @cached_property
+    def _splits_that_may_be_refused(self) -> list[str]:
+        """Every search waits for these, so that a mistake in one stops the study at its start.
+
+        The user's own files are tried at once, if this Python has the libraries to read them.
+        """
+        study, files = self.studies.multiview, []
+        seed = study.grid.seeds[0]
+        for name, data in study.data.items():
+            if "kind" not in data.splitting and "where" not in data.columns:
+                continue
+            files.append(study.grid.split_file(name, seed))
+            if data.own_files and not has_receipt(Path(files[-1]), data.origin(seed)):
+                with suppress(ImportError):
+                    data.fresh_split(seed)
+        return files
+
     def needs_of_scores(self, plans: Sequence[Plan], output: str) -> list[str]:
-        """An unfinished study is scored as it stands."""
+        """An unfinished study is scored as it stands.
+
+        Missing scores are insisted on too. Snakemake would do without them if the tables exist.
+        """
         due = [file for plan in plans if not plan.config.partial for file in self.due_runs(plan)]
         if due:
-            return due + self.insist_on(output)
+            return due + self._insistence
         states = [self.state(plan, key) for plan in plans for key in plan.grid.runs()]
-        return self.unless_made_from(output, fingerprint(states))
+        return [] if has_receipt(Path(output), fingerprint(states)) else self._insistence
 
     def stale_lines(self, plan: Plan) -> list[str]:
         return stale_lines(plan.grid, [self.state(plan, key) for key in own_runs(plan)])

@@ -1,6 +1,6 @@
 """From a config to the plans of both studies and the race."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +22,19 @@ class Studies(NamedTuple):
     @property
     def plans(self) -> list[Plan]:
         return [self.multiview, self.regression, *self.race.events.values()]
+
+    def targeted(self, arguments: Sequence[str]) -> list[Plan]:
+        """The study that Snakemake would run with these arguments, or the race's events."""
+        if "race" in arguments:
+            return [heat for heat in self.race.events.values() if heat.grid.runs()]
+        if "regression" in arguments or self.multiview.config.default_study == "regression":
+            return [self.regression]
+        return [self.multiview]
+
+    def envs(self, arguments: Sequence[str]) -> list[Path]:
+        """Those of the engines that are targeted."""
+        plans = self.targeted(arguments)
+        return sorted({plan.env(engine) for plan in plans for engine in plan.grid.engines})
 
 
 def plan_studies(content: Mapping[str, Any], root: Path = ROOT) -> Studies:

@@ -1,13 +1,27 @@
 # The 2025 study's helpers.
 
 from manyview.studies.common.analysis.captions import figure_caption
+from manyview.studies.common.checksums import file_digest
 from manyview.studies.common.datasets import locate
+from manyview.studies.multiview.presentation import further_outputs, presentation, provenance
 
-TABLES = ["table1", "table2"]
-EXTRA_TABLES = ["summary", "paired", "reproduction"]
-FIGURES = ["figure1", "figure2", *STUDY.fit_figures]
+FURTHER_TABLES, FURTHER_FIGURES = further_outputs(STUDY)
+TABLES = ["table1", "table2", *FURTHER_TABLES]
+FIGURES = ["figure1", "figure2", *FURTHER_FIGURES, *STUDY.fit_figures]
+# Any of these can be asked for by name, whether or not the study makes it by itself.
+BY_SETTING = ["by_config", "by_sweep"]
+ALL_TABLES = [
+    "table1",
+    "table2",
+    "summary",
+    "paired",
+    "ratios",
+    "ratios_by_dataset",
+    "reproduction",
+]
 METRICS = f"{GRID.results}/metrics.csv"
-PRESENTATION = as_json(STUDY.presentation())
+BEST_MODELS = f"{GRID.results}/best_models.json"
+PRESENTATION = as_json(presentation(STUDY))
 REDRAWN_TABLES = f"{GRID.results}/redrawn"
 REDRAWN_FIGURES = f"{GRID.figures}/redrawn"
 
@@ -30,7 +44,7 @@ def engine_env(wildcards):
 
 
 def settings_of(wildcards):
-    return asdict(STUDY.settings(wildcards.engine, wildcards.config, int(wildcards.seed)))
+    return asdict(STUDY.settings_of(key_of(wildcards)))
 
 
 def stored(file):
@@ -40,6 +54,21 @@ def stored(file):
         return str(locate(CONFIG.stored_results, ROOT) / file)
 
     return path
+
+
+def scoring_settings(wildcards):
+    """A param that has all that decides the scores, but for the runs and their splits."""
+    own_files = [Path(score) for score in CONFIG.scores if score.endswith(".py")]
+    settings = {
+        key: presentation(STUDY)[key]
+        for key in ("grid", "scores", "rank_by", "select_by", "best_model_by", "swept")
+    }
+    settings["datasets"] = {
+        name: [definition.view_labels, definition.has_relative_errors]
+        for name, definition in STUDY.definitions.items()
+    }
+    settings["files"] = [file_digest(file) for file in own_files]
+    return json.dumps(settings, sort_keys=True)
 
 
 def subject_of(wildcards):

@@ -4,8 +4,8 @@
 rule figure:
     input:
         script=script("figure"),
-        metrics=rules.metrics.output.metrics,
-        best=rules.metrics.output.best,
+        metrics=METRICS,
+        best=BEST_MODELS,
         splits=shown_splits,
     output:
         figure_files("{figure}")[0],
@@ -13,24 +13,38 @@ rule figure:
     log:
         f"{LOGS}/{{figure}}.log",
     wildcard_constraints:
-        figure=one_of(FIGURES),
+        figure=one_of(FIGURES + BY_SETTING),
     localrule: True
     conda:
         ANALYSIS_ENV
     params:
         subject=subject_of,
-        caption=lambda wildcards: figure_caption(subject_of(wildcards), CONFIG.best_model_by),
+        caption=lambda wildcards: figure_caption(
+            subject_of(wildcards), STUDY.scoring, CONFIG.best_model_by
+        ),
         presentation=PRESENTATION,
         code=code_of("figure"),
     shell:
-        "python -Ps {input.script:q} {params.subject} {params.presentation:q} "
-        "{input.metrics:q} {input.best:q} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {params.subject} {params.presentation:q} "
+            "{input.metrics:q} {input.best:q} {output:q} >{log:q} 2>&1"
+        )
 
 
-for figure in ["figure1", "figure2", *STUDY.numbered_figures]:
+for figure in ["figure1", "figure2", "ranks", *STUDY.numbered_figures]:
 
     rule:
         name:
             figure
         input:
             files_of_target(figure),
+
+
+for setting in BY_SETTING:
+
+    rule:
+        name:
+            setting
+        input:
+            table_files(setting),
+            figure_files(setting),

@@ -4,8 +4,8 @@
 rule report:
     input:
         script=script("report"),
-        metrics=rules.metrics.output.metrics,
-        best=rules.metrics.output.best,
+        metrics=METRICS,
+        best=BEST_MODELS,
         splits=rules.data.input,
         figures=[figure_files(figure) for figure in FIGURES],
     output:
@@ -18,8 +18,11 @@ rule report:
     params:
         presentation=PRESENTATION,
         figures=lambda wildcards: json.dumps(STUDY.fit_figures),
-        provenance=as_json(STUDY.provenance()),
+        further=as_json([FURTHER_TABLES, FURTHER_FIGURES]),
+        provenance=as_json(provenance(STUDY)),
         code=code_of("report"),
     shell:
-        "python -Ps {input.script:q} {params.presentation:q} {params.figures:q} "
-        "{params.provenance:q} {input.metrics:q} {input.best:q} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {params.presentation:q} {params.figures:q} "
+            "{params.further:q} {params.provenance:q} {input.metrics:q} {input.best:q} {output:q} >{log:q} 2>&1"
+        )

@@ -14,7 +14,7 @@ rule check_engine:
     priority: 30
     localrule: True
     conda:
-        engine_env
+        env_by_job(engine_env)
     params:
         advice=untracked(
             lambda wildcards: going_on_with(
@@ -24,8 +24,10 @@ rule check_engine:
         program=untracked_json(lambda wildcards: STUDY.program(wildcards.engine)),
         adapter=untracked(lambda wildcards: STUDY.adapter(wildcards.engine)),
     shell:
-        "exec python -Ps {input.script:q} {params.adapter:q} {params.program:q} {params.advice:q} "
-        "{output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {params.adapter:q} {params.program:q} {params.advice:q} "
+            "{output:q} >{log:q} 2>&1"
+        )
 
 
 rule search:
@@ -39,7 +41,7 @@ rule search:
     group:
         lambda wildcards: STUDY.demand(wildcards.engine).batch
     conda:
-        engine_env
+        env_by_job(engine_env)
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: STUDY.demand(wildcards.engine).memory_mb(attempt),
@@ -51,8 +53,10 @@ rule search:
         settings=untracked_json(settings_of),
         grace=untracked(lambda wildcards: CONFIG.grace),
     shell:
-        "exec python -Ps {input.script:q} {params.adapter:q} {params.origin:q} {params.split:q} "
-        "{params.settings:q} {params.grace} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {params.adapter:q} {params.origin:q} {params.split:q} "
+            "{params.settings:q} {params.grace} {output:q} >{log:q} 2>&1"
+        )
 
 
 rule searches:
@@ -72,4 +76,4 @@ rule prepare:
     conda:
         ANALYSIS_ENV
     shell:
-        "python --version >{log:q}"
+        python("--version >{log:q}")

@@ -7,8 +7,10 @@ rule metrics:
         runs=runs_to_score(lambda: [STUDY], METRICS),
         splits=rules.data.input,
     output:
-        metrics=METRICS,
-        best=f"{GRID.results}/best_models.json",
+        metrics=update(METRICS),
+        candidates=update(f"{GRID.results}/candidates.csv"),
+        views=update(f"{GRID.results}/view_scores.csv"),
+        best=update(BEST_MODELS),
     log:
         f"{LOGS}/metrics.log",
     localrule: True
@@ -16,19 +18,17 @@ rule metrics:
         ANALYSIS_ENV
     params:
         config=whole_config,
-        grid=as_json(asdict(GRID)),
-        view_labels=as_json({name: one.view_labels for name, one in STUDY.definitions.items()}),
-        best_by=CONFIG.best_model_by,
+        settings=scoring_settings,
         code=code_of("metrics"),
     shell:
-        "python -Ps {input.script:q} {params.config:q} {output.metrics:q} {output.best:q} >{log:q} 2>&1"
+        python("{input.script:q} {params.config:q} {output:q} >{log:q} 2>&1")
 
 
 rule table:
     input:
         script=script("table"),
-        metrics=rules.metrics.output.metrics,
-        best=rules.metrics.output.best,
+        metrics=METRICS,
+        best=BEST_MODELS,
         splits=refitted_splits,
     output:
         report(table_files("{table}")[0], category="Tables"),
@@ -36,7 +36,7 @@ rule table:
     log:
         f"{LOGS}/{{table}}.log",
     wildcard_constraints:
-        table=one_of(TABLES + EXTRA_TABLES),
+        table=one_of(ALL_TABLES + BY_SETTING),
     localrule: True
     conda:
         ANALYSIS_ENV
@@ -44,11 +44,13 @@ rule table:
         presentation=PRESENTATION,
         code=code_of("table"),
     shell:
-        "python -Ps {input.script:q} {wildcards.table} {params.presentation:q} "
-        "{input.metrics:q} {input.best:q} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {wildcards.table} {params.presentation:q} "
+            "{input.metrics:q} {input.best:q} {output:q} >{log:q} 2>&1"
+        )
 
 
-for table in TABLES + EXTRA_TABLES:
+for table in ALL_TABLES:
 
     rule:
         name:

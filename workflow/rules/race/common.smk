@@ -5,6 +5,7 @@ from manyview.studies.race.events import FIGURES_OF, TABLES_OF
 RACE_GRID = replace(GRID, prefix="race_{event}_")
 LAW_GRID = replace(GRID, prefix="race_laws_")
 RACE_METRICS = f"{GRID.results}/race_metrics.csv"
+RACE_CURVES = f"{GRID.results}/race_curves.csv"
 RACE_TABLES = [table for event in RACE.own.events for table in TABLES_OF[event]]
 RACE_FIGURES = [figure for event in RACE.own.events for figure in FIGURES_OF[event]]
 

@@ -7,8 +7,8 @@ rule race_metrics:
         runs=runs_to_score(lambda: RACE.with_study, RACE_METRICS),
         splits=race_splits,
     output:
-        metrics=RACE_METRICS,
-        steps=f"{GRID.results}/race_curves.csv",
+        metrics=update(RACE_METRICS),
+        steps=update(RACE_CURVES),
     log:
         f"{LOGS}/race_metrics.log",
     localrule: True
@@ -20,13 +20,13 @@ rule race_metrics:
         view_labels=as_json({name: one.view_labels for name, one in STUDY.definitions.items()}),
         code=code_of("race_metrics"),
     shell:
-        "python -Ps {input.script:q} {params.config:q} {output:q} >{log:q} 2>&1"
+        python("{input.script:q} {params.config:q} {output:q} >{log:q} 2>&1")
 
 
 rule race_table:
     input:
         script=script("race_output"),
-        scores=rules.race_metrics.output,
+        scores=[RACE_METRICS, RACE_CURVES],
     output:
         table_files("race_{subject}"),
     log:
@@ -40,8 +40,10 @@ rule race_table:
         presentation=race_presentation,
         code=code_of("race_output"),
     shell:
-        "python -Ps {input.script:q} {wildcards.subject} {params.presentation:q} "
-        "{input.scores:q} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {wildcards.subject} {params.presentation:q} "
+            "{input.scores:q} {output:q} >{log:q} 2>&1"
+        )
 
 
 use rule race_table as race_figure with:

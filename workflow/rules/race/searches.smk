@@ -22,7 +22,7 @@ rule simulate_law:
         origin=untracked_json(law_origin),
         place=untracked(lambda wildcards: RACE.problems[wildcards.dataset].law.place),
     shell:
-        "python -Ps {input.script:q} {params.origin:q} {params.place:q} {output:q} >{log:q} 2>&1"
+        python("{input.script:q} {params.origin:q} {params.place:q} {output:q} >{log:q} 2>&1")
 
 
 use rule check_engine as check_entrant with:
@@ -38,7 +38,7 @@ use rule check_engine as check_entrant with:
     wildcard_constraints:
         engine="[^/]+",
     conda:
-        entrant_env
+        env_by_job(entrant_env)
     params:
         advice=untracked(
             lambda wildcards: going_on_with(
@@ -66,7 +66,7 @@ rule race_search:
     group:
         lambda wildcards: RACE.demand(wildcards.engine).batch
     conda:
-        entrant_env
+        env_by_job(entrant_env)
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: RACE.demand(wildcards.engine).memory_mb(attempt),
@@ -80,5 +80,7 @@ rule race_search:
         ),
         grace=untracked(lambda wildcards: CONFIG.grace),
     shell:
-        "exec python -Ps {input.script:q} {params.adapter:q} {params.origin:q} {params.split:q} "
-        "{params.settings:q} {params.grace} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {params.adapter:q} {params.origin:q} {params.split:q} "
+            "{params.settings:q} {params.grace} {output:q} >{log:q} 2>&1"
+        )

@@ -6,7 +6,7 @@ rule regression_metrics:
         script=script("regression_metrics"),
         runs=runs_to_score(lambda: [REGRESSION], REGRESSION_METRICS),
     output:
-        REGRESSION_METRICS,
+        update(REGRESSION_METRICS),
     log:
         f"{LOGS}/regression_metrics.log",
     localrule: True
@@ -17,7 +17,7 @@ rule regression_metrics:
         config=whole_config,
         code=code_of("regression_metrics"),
     shell:
-        "python -Ps {input.script:q} {params.config:q} {output:q} >{log:q} 2>&1"
+        python("{input.script:q} {params.config:q} {output:q} >{log:q} 2>&1")
 
 
 rule published_metrics:
@@ -35,7 +35,7 @@ rule published_metrics:
     params:
         code=code_of("published_metrics"),
     shell:
-        "python -Ps {input.script:q} {input.manifest:q} {output:q} >{log:q} 2>&1"
+        python("{input.script:q} {input.manifest:q} {output:q} >{log:q} 2>&1")
 
 
 rule regression_table:
@@ -59,8 +59,10 @@ rule regression_table:
         presentation=regression_presentation,
         code=code_of("regression_table"),
     shell:
-        "python -Ps {input.script:q} {wildcards.table} {params.presentation:q} "
-        "{output:q} {input.metrics:q} {input.published:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {wildcards.table} {params.presentation:q} "
+            "{output:q} {input.metrics:q} {input.published:q} >{log:q} 2>&1"
+        )
 
 
 rule regression_figure:
@@ -86,8 +88,10 @@ rule regression_figure:
         presentation=regression_presentation,
         code=code_of("regression_figure"),
     shell:
-        "python -Ps {input.script:q} {wildcards.figure} {params.presentation:q} "
-        "{input.metrics:q} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {wildcards.figure} {params.presentation:q} "
+            "{input.metrics:q} {output:q} >{log:q} 2>&1"
+        )
 
 
 rule regression_report:
@@ -107,8 +111,10 @@ rule regression_report:
         provenance=lambda wildcards: json.dumps(REGRESSION.provenance(wildcards.study)),
         code=code_of("regression_report"),
     shell:
-        "python -Ps {input.script:q} {params.presentation:q} {params.provenance:q} "
-        "{input.metrics:q} {output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {params.presentation:q} {params.provenance:q} "
+            "{input.metrics:q} {output:q} >{log:q} 2>&1"
+        )
 
 
 rule regression:

@@ -16,7 +16,7 @@ rule check_method:
     priority: 30
     localrule: True
     conda:
-        method_env
+        env_by_job(method_env)
     params:
         method=untracked_json(method_origin),
         advice=untracked(
@@ -26,7 +26,7 @@ rule check_method:
             )
         ),
     shell:
-        "exec python -Ps {input.script:q} {params.method:q} {params.advice:q} {output:q} >{log:q} 2>&1"
+        python("{input.script:q} {params.method:q} {params.advice:q} {output:q} >{log:q} 2>&1")
 
 
 rule trial:
@@ -44,7 +44,7 @@ rule trial:
     group:
         lambda wildcards: REGRESSION.demand(wildcards.engine).batch
     conda:
-        method_env
+        env_by_job(method_env)
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: REGRESSION.demand(wildcards.engine).memory_mb(attempt),
@@ -54,8 +54,10 @@ rule trial:
         split=untracked(lambda wildcards: REGRESSION.split_file(key_of(wildcards))),
         limit=untracked(lambda wildcards: REGRESSION.demand(wildcards.engine).longest_seconds),
     shell:
-        "exec python -Ps {input.script:q} {params.origin:q} {params.split:q} {params.limit} "
-        "{output:q} >{log:q} 2>&1"
+        python(
+            "{input.script:q} {params.origin:q} {params.split:q} {params.limit} "
+            "{output:q} >{log:q} 2>&1"
+        )
 
 
 use rule prepare as regression_prepare with:

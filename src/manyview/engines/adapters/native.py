@@ -1,6 +1,7 @@
 """Our own engine."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from manyview.engines.contract import Candidate, Outcome, Support, Task
@@ -58,9 +59,5 @@ def search(task: Task, options: Options) -> Outcome:
 
 
 def _candidate(found: "Scored") -> Candidate:
-    model = found.model
-    parameters = {
-        name: [values[name] for values in model.parameters.values()]
-        for name in model.parameter_names
-    }
-    return Candidate(model.tree, model.constants, parameters, found.loss, found.criteria)
+    """Without the model itself, whose symbols are lettered anew like any engine's."""
+    return replace(Candidate.of(found.model, found.loss, found.criteria), model=None)

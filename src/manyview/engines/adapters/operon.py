@@ -7,7 +7,7 @@ fitness here runs Operon's optimiser once for each view.
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,7 @@ SUPPORT = Support(
     operators=(*COMMON_OPERATORS, "arctan", "arcsin", "arccos", "sinh", "cosh"),
     platforms=("Linux x86_64", "Darwin arm64"),
     progress=True,
+    merges_terms=True,
 )
 
 _WORST_FITNESS = 3.4e38  # Operon computes in float32
@@ -52,6 +53,10 @@ class Options:
     obey_caps: bool = False
     # Each view gets a slope and an offset around the formula, as in Operon's own regressor.
     linear_scaling: bool = False
+
+
+def support_with(options: Options) -> Support:
+    return replace(SUPPORT, parameter_cap=options.obey_caps, constants=options.obey_caps)
 
 
 def start() -> None:

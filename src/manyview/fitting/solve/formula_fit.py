@@ -47,6 +47,7 @@ class Method:
     seed: int = 0
     branch_like: Mapping[str, float] = field(default_factory=dict)  # values whose side to take
     always_compiled: bool = False  # where a search has the kernel loaded anyway
+    may_compile: bool = True  # an outside engine's env has no compiler
     learns_noise: bool = False  # whether `family` is only where to start
     widening: float = 1.0  # of all variances, where the data hint at another family
     earlier: Earlier | None = None  # the fit whose constants a refit holds
@@ -71,7 +72,7 @@ class Method:
             weights,
             self.family.base.IN_LOGS,
             self.bounds,
-            is_compiled and not misfit,
+            is_compiled and self.may_compile and not misfit,
             misfit,
         )
 

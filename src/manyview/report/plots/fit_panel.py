@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from manyview.core.views import Floats, View
 from manyview.model.model import Model
-from manyview.report.plots.style import GREY
+from manyview.report.plots.style import GREY, label_log_axis
 
 TRAIN_POINTS = {"marker": "o", "markersize": 2.8, "markeredgewidth": 0, "alpha": 0.6}
 TEST_POINTS = {"marker": "D", "markersize": 3, "markerfacecolor": "white", "markeredgewidth": 0.7}
@@ -23,9 +23,13 @@ def draw_fit(
     train: Sequence[View],
     test: Sequence[View],
     colors: Sequence[Any],
+    log_x: bool = False,
+    log_y: bool = False,
 ) -> None:
     """Curves through the points for one input; predicted against observed for several."""
     one_input = train[0].X.shape[1] == 1
+    if one_input and log_x:
+        use_log_x(axes, np.concatenate([view.X[:, 0] for view in (*train, *test)]))
     for index, (view, color) in enumerate(zip(train, colors, strict=True)):
         parts = [view, test[index]] if test else [view]
         for part, look in zip(parts, (TRAIN_POINTS, TEST_POINTS), strict=False):
@@ -36,14 +40,46 @@ def draw_fit(
                 draw_points(axes, part.y, predicted, color, look, xerr=part.sigma)
         if one_input:
             x = np.concatenate([part.X[:, 0] for part in parts])
-            axes.plot(*curve(model, view.name, x.min(), x.max()), color=color, linewidth=1.1)
-    # The data set the limits, so that a runaway curve can't flatten them.
-    y = np.concatenate([view.y for view in (*train, *test)])
-    margin = 0.08 * (np.ptp(y) or abs(y[0]) or 1)
-    axes.set_ylim(y.min() - margin, y.max() + margin)
+            grid = along_axis(axes, x.min(), x.max())[:, None]
+            axes.plot(*curve_at(model, view.name, grid), color=color, linewidth=1.1)
+    fit_y_axis(axes, np.concatenate([view.y for view in (*train, *test)]), log_y)
     if not one_input:
+        axes.set_xscale(axes.get_yscale())
         axes.set_xlim(axes.get_ylim())
         axes.plot(axes.get_ylim(), axes.get_ylim(), color=GREY, linewidth=0.6, zorder=0)
+
+
+def use_log_x(axes: Axes, x: Floats) -> None:
+    """Rows at 0 or below stay in view, on an axis that is linear up to the least positive x."""
+    if x.min() > 0:
+        axes.set_xscale("log")
+        margin = (x.max() / x.min()) ** 0.05 if np.ptp(x) else 2
+        axes.set_xlim(x.min() / margin, x.max() * margin)
+        label_log_axis(axes.xaxis, most_ticks=6)
+    elif x.any():
+        axes.set_xscale("symlog", linthresh=np.abs(x[x != 0]).min(), linscale=0.3)
+
+
+def along_axis(axes: Axes, low: float, high: float) -> Floats:
+    """Values of x that are evenly spaced on the page."""
+    to_page = axes.xaxis.get_transform()
+    left, right = to_page.transform(np.array([low, high]))
+    return np.asarray(to_page.inverted().transform(np.linspace(left, right, _CURVE_POINTS)))
+
+
+def fit_y_axis(axes: Axes, y: Floats, is_log: bool, margin: float = 0.08) -> None:
+    """The data set the limits, so that a runaway curve can't flatten them.
+
+    The axis stays linear if a logarithmic one would hide a row.
+    """
+    is_log = is_log and y.min() > 0
+    places = np.log10(y) if is_log else y
+    room = margin * (np.ptp(places) or abs(places[0]) or 1)
+    ends = np.array([places.min() - room, places.max() + room])
+    axes.set_ylim(*(10**ends if is_log else ends))
+    if is_log:
+        axes.set_yscale("log")
+        label_log_axis(axes.yaxis)
 
 
 def draw_points(
@@ -53,10 +89,6 @@ def draw_points(
     axes.errorbar(
         x, y, color=color, linestyle="", elinewidth=0.5, rasterized=many, **look, **errors
     )
-
-
-def curve(model: Model, view: str, low: float, high: float) -> tuple[Floats, Floats]:
-    return curve_at(model, view, np.linspace(low, high, _CURVE_POINTS)[:, None])
 
 
 def rows_along(view: View, x: Floats, column: int) -> Floats:

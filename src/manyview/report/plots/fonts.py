@@ -7,6 +7,8 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from manyview.errors import unknown_name
+
 logger = logging.getLogger(__name__)
 
 
@@ -18,6 +20,14 @@ def add_fonts(figure: Figure) -> None:
         families = _families_for(lacking)
         for text in texts:
             text.set_fontfamily([*dict.fromkeys([*text.get_fontfamily(), *families])])
+
+
+def installed_font(name: str) -> str:
+    """Matplotlib would quietly take another in place of one that it can't find."""
+    families = font_manager.get_font_names()
+    if name not in (*families, "serif", "sans-serif", "monospace"):
+        raise unknown_name("font", name, sorted(families))
+    return name
 
 
 def _drawn_by(path: str, letters: set[str]) -> set[str]:

@@ -13,19 +13,18 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from manyview.core.files import replacing
-from manyview.report.plots.fonts import add_fonts
+from manyview.report.plots.fonts import add_fonts, installed_font
 
 PAGE_WIDTH = 7.2  # inches: two journal columns
 FONT_SIZE = 8
 GREY = "#555555"
 MARKERS = "osD^vP*Xph"
 
-_STYLE = {
-    "font.size": FONT_SIZE,
-    "axes.titlesize": FONT_SIZE + 1,
+_ABOUT_A_DECADE = 6
+_STYLE: dict[str, Any] = {
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
     "axes.spines.top": False,
@@ -54,8 +53,11 @@ _VIEW_COLORS = (
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+def house_style(font: str | None = None, font_size: float = FONT_SIZE) -> Iterator[None]:
+    style = _STYLE | {"font.size": font_size, "axes.titlesize": font_size + 1}
+    if font:
+        style["font.family"] = installed_font(font)
+    with mpl.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
@@ -87,11 +89,12 @@ def view_colors(n_views: int) -> list[Any]:
 
 def add_notes(figure: Figure, notes: Sequence[str]) -> None:
     """Small print in a strip added under everything else. Call it last."""
-    lines = textwrap.wrap(" ".join(notes), round(figure.get_figwidth() * 18))
+    size = mpl.rcParams["font.size"] - 1
+    lines = textwrap.wrap(" ".join(notes), round(figure.get_figwidth() * 126 / size))
     if not lines:
         return
     width, height = figure.get_size_inches()
-    strip = 0.12 * len(lines) + 0.06
+    strip = size / 58 * len(lines) + 0.06
     share = strip / (height + strip)
     figure.set_size_inches(width, height + strip)
     figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
@@ -101,7 +104,7 @@ def add_notes(figure: Figure, notes: Sequence[str]) -> None:
     for legend in figure.legends:
         legend.set_bbox_to_anchor((0, share, 1, 1 - share))
     text = plain("\n".join(lines))
-    figure.text(0.01, share, text, va="top", fontsize=FONT_SIZE - 1, color=GREY)
+    figure.text(0.01, share, text, va="top", fontsize=size, color=GREY)
 
 
 def save_figure(path: Path, figure: Figure) -> None:
@@ -117,10 +120,17 @@ def save_pages(path: Path, figures: Sequence[Figure]) -> None:
             pages.savefig(figure)
 
 
-def label_log_axis(axis: Axis) -> None:
-    """At 1, 2 and 5, where the axis spans too few decades for the powers of ten to do."""
+def label_log_axis(axis: Axis, most_ticks: int = 10) -> None:
+    """In plain numbers, where the axis spans too few decades for the powers of ten to do.
+
+    They stand at 1, 2 and 5, or within one decade at even steps.
+    """
     low, high = axis.get_view_interval()
-    if high / low < 1000:
+    axis.set_minor_formatter(NullFormatter())
+    if high / low < _ABOUT_A_DECADE:
+        axis.set_major_locator(MaxNLocator(min(most_ticks, 5), steps=[1, 2, 5, 10]))
+    elif 3 * np.log10(high / low) < most_ticks - 1:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
+    else:
+        return
+    axis.set_major_formatter("{x:g}")

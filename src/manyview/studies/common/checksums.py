@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,38 @@ def code_digest(file: Path) -> str:
     return digest(ascii(_meaning(ast.parse(file.read_bytes()))).encode())[:SHORT]
 
 
+@cache
+def adapter_digest(adapter: Path) -> str:
+    """As `code_digest`, and of all that it imports from beside itself, directly or not."""
+    files = _reached_from(adapter, lambda file: _neighbours_of(file, adapter.parent))
+    if len(files) == 1:
+        return code_digest(adapter)
+    return digest("".join(map(code_digest, sorted(files))).encode())[:SHORT]
+
+
+def _reached_from(start: Path, imported_by: Callable[[Path], set[Path]]) -> set[Path]:
+    found, waiting = {start}, [start]
+    while waiting:
+        new = imported_by(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _neighbours_of(file: Path, folder: Path) -> set[Path]:
+    """The modules in `folder` that the file imports. A package counts with all its files."""
+    names = set()
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            names |= {imported.name for imported in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.add(node.module)
+    neighbours = set()
+    for name in {name.partition(".")[0] for name in names} - {"manyview"}:
+        neighbours |= {*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")}
+    return neighbours
+
+
 def _meaning(syntax: Any) -> Any:
     """Without empty fields, which each Python release adds to."""
     if isinstance(syntax, list):
@@ -47,11 +79,7 @@ def _is_prose(syntax: Any) -> bool:
 @cache
 def program_digest(script: Path, env: Path) -> str:
     """Of a script, its env, all that it imports from this package, and the data beside that."""
-    found, waiting = {script}, [script]
-    while waiting:
-        new = _imported_by(waiting.pop()) - found
-        found |= new
-        waiting += new
+    found = _reached_from(script, _imported_by)
     for folder in {file.parent for file in found - {script}}:
         found |= {*folder.glob("*.csv"), *folder.glob("templates/*")}
     return digest("".join(sorted(map(file_digest, {*found, env}))).encode())[:SHORT]

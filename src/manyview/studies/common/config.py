@@ -8,8 +8,17 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
 
+from manyview.data.grammar import check_condition
 from manyview.errors import UserError, unknown_name
 from manyview.studies.common.grid import PUBLISHED
 
@@ -43,6 +52,11 @@ def _not_published(name: str) -> str:
     if name == PUBLISHED:
         raise UserError(f"The name {PUBLISHED} is that of the 2018 authors' runs.")
     return name
+
+
+def _condition(text: str) -> str:
+    check_condition(text)
+    return text
 
 
 def _within_shares(share: str) -> str:
@@ -108,6 +122,11 @@ class EngineDefinition(Contestant, frozen=True):
     aggregation: Aggregation | None = None
     max_constants: MaxConstants = None
     options: dict[str, Any] = {}  # for the adapter's Options
+    time_limit: OrNull[Seconds] = None  # in place of the study's
+    max_seeds: OrNull[Count] = None  # it runs only on the first of the study's seeds
+    searched_views: OrNull[Count] = None  # its models are then refitted to the others
+    error_bars: bool = True  # whether it gets the dataset's sigma
+    sweep: dict[str, Values] = {}  # by setting
 
 
 class MethodDefinition(Contestant, frozen=True):
@@ -126,8 +145,48 @@ class TableDefinition(Section, frozen=True):
     y: str | None = None
 
 
+class ByColumn(Section, frozen=True):
+    column: str
+    test: OneOrMore[str] = []  # the cells of test rows, if they don't say train and test
+
+
+def _kind_of_split(split: Any) -> str:
+    return "by column" if isinstance(split, Mapping | ByColumn) else "by name"
+
+
+SplitKind = Annotated[
+    Annotated[Literal["random", "edge", "blocks", "views"], Tag("by name")]
+    | Annotated[ByColumn, Tag("by column")],
+    Discriminator(_kind_of_split),
+]
+
+
+ShownViews = Annotated[
+    Annotated[Count, Tag("by number")] | Annotated[Selection[str], Tag("by name")],
+    Discriminator(lambda shown: "by name" if isinstance(shown, list) else "by number"),
+]
+
+
+class Edge(Section, frozen=True):
+    input: str | None = None  # by default the only one
+    side: Literal["high", "low"] = "high"
+    scale: Literal["linear", "log"] = "linear"
+
+
+class AcceptedLaw(Section, frozen=True):
+    formula: str
+    shared: list[str] = []
+    bounds: dict[str, tuple[OrNull[float], OrNull[float]]] = {}
+    errors: Literal["constant", "relative", "log"] = "constant"
+
+
 class DatasetDefinition(TableDefinition, frozen=True):
     sigma: str | None = None
+    where: Annotated[str, AfterValidator(_condition)] | None = None
+    recipe: str | None = None
+    split: SplitKind | None = None  # in place of the study's
+    edge: Edge = Edge()
+    law: AcceptedLaw | None = None
     source: Name | None = None
     corrupt_a_view: bool = False
     label: str | None = None
@@ -135,8 +194,25 @@ class DatasetDefinition(TableDefinition, frozen=True):
     y_label: str | None = None
     input_names: OneOrMore[str] = []
     view_labels: dict[str, str] = {}
-    shown_views: Count | None = None
+    shown_views: ShownViews | None = None
+    log_x: bool | None = None  # by default as the scale of its edge
+    log_y: bool = False
     figure: Annotated[int, Field(ge=3)] | None = None
+
+    @property
+    def has_a_split_for_each_seed(self) -> bool:
+        return self.split in ("random", "blocks", "views") or self.corrupt_a_view
+
+    @property
+    def has_relative_errors(self) -> bool:
+        return self.law is not None and self.law.errors != "constant"
+
+
+class FigureStyle(Section, frozen=True):
+    width: float = Field(default=7.2, ge=2.5, le=20)  # inches
+    font: OrNull[str] = None
+    font_size: float = Field(default=8, ge=4, le=24)  # points
+    footnotes: bool = True
 
 
 class RegressionConfig(Section, frozen=True):
@@ -180,6 +256,11 @@ class Config(Section, frozen=True):
     max_job_hours: float = Field(gt=0, le=_YEAR / 3600)
     operators: Selection[Name]
     train_fraction: Fraction
+    split: SplitKind
+    scores: OneOrMore[str]
+    rank_by: str
+    select_by: Literal["engine", "loss", "aic", "bic", "mdl"]
+    figures: FigureStyle
     best_model_by: Literal["train", "test"]
     data_mirror: OrNull[str]
     stored_results: OrNull[str]

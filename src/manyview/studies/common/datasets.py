@@ -9,29 +9,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from manyview.data.folders import table_files
+from manyview.data.recipes import VIEW_COLUMN, read_recipe
 from manyview.data.sources import RAW_DATA, Source
 from manyview.errors import UserError
 from manyview.studies.common.checksums import digest, file_digest
-from manyview.studies.common.config import TableDefinition
+from manyview.studies.common.config import ByColumn, Edge, TableDefinition
 
 if TYPE_CHECKING:
-    from manyview.core.views import Dataset, Split
+    from manyview.core.views import Split
 
 # Raise it when files that were read before would give other splits. That repeats all searches.
 SPLIT_REVISION = 1
 
-_COLUMN_KEYS = ("view", "x", "y", "sigma")
+_COLUMN_KEYS = ("view", "x", "y", "sigma", "where")
 _MOST_LISTED_FILES = 50
 
 
 @dataclass(frozen=True)
 class Data:
     name: str  # as in the manifest; it also decides the splits
-    manifest: Path
+    manifest: Path  # or its recipe
     sources: Sequence[Source]  # none for a user's own data
     own_files: Sequence[Path]
     columns: Mapping[str, Any]  # those that the config names
     splitting: Mapping[str, Any]
+    table_sha256: str | None = None  # of what its recipe makes of the sources
 
     @classmethod
     def of(
@@ -40,19 +42,25 @@ class Data:
         definition: TableDefinition,
         manifest: Path,
         sources: Sequence[Source],
-        train_fraction: float,
+        splitting: Mapping[str, Any],
         root: Path,
     ) -> "Data":
-        """A `path` in the definition takes the place of the published files."""
-        paths = [locate(path, root) for path in definition.path]
-        if not paths and not sources:
-            raise UserError(f"In the config, dataset_definitions.{name} needs a path.")
+        """A `path` in the definition takes the place of a recipe, and either of the manifest."""
         written = definition.as_written()
         columns = {key: written[key] for key in _COLUMN_KEYS if written.get(key)}
-        splitting: dict[str, Any] = {"revision": SPLIT_REVISION, "train_fraction": train_fraction}
         if written.get("corrupt_a_view"):
-            splitting["corrupt_a_view"] = True
-        return cls(name, manifest, [] if paths else sources, table_files(paths), columns, splitting)
+            splitting = {**splitting, "corrupt_a_view": True}
+        if definition.path:
+            files = table_files([locate(path, root) for path in definition.path])
+            return cls(name, manifest, [], files, columns, splitting)
+        if written.get("recipe"):
+            recipe_file = locate(written["recipe"], root)
+            recipe = read_recipe(recipe_file)
+            columns = {"view": VIEW_COLUMN} | columns
+            return cls(name, recipe_file, recipe.sources, [], columns, splitting, recipe.sha256)
+        if not sources:
+            raise UserError(f"In the config, dataset_definitions.{name} needs a path or a recipe.")
+        return cls(name, manifest, sources, [], columns, splitting)
 
     def origin(self, seed: int) -> dict[str, Any]:
         """What makes a split: a change here repeats it, and its searches."""
@@ -62,15 +70,10 @@ class Data:
         }
 
     def fresh_split(self, seed: int) -> "Split":
-        from manyview.studies.common.splitting import split_data
+        from manyview.studies.common.splitting import files_of, split_data
 
-        return split_data(self._dataset, self.origin(seed))
-
-    @cached_property
-    def _dataset(self) -> "Dataset":
-        from manyview.studies.common.splitting import read_data
-
-        return read_data(self.origin(0)["data"], self.manifest, self.own_files)
+        origin = self.origin(seed)
+        return split_data(files_of(origin, self.manifest, self.own_files), origin)[0]
 
     @property
     def checksums(self) -> dict[str, str]:
@@ -79,6 +82,9 @@ class Data:
 
     @cached_property
     def _checksum(self) -> str:
+        """A recipe counts by the table that it gives, as if that were the user's own file."""
+        if self.table_sha256:
+            return digest(json.dumps([("", self.table_sha256)]).encode())
         content = [(source.path, source.sha256) for source in self.sources]
         content += zip(self._view_names(), map(file_digest, self.own_files), strict=True)
         return digest(json.dumps(content).encode())
@@ -102,6 +108,22 @@ class Data:
         if len(files) <= _MOST_LISTED_FILES:
             return files
         return {f"{self.name}, {len(files):,} files": digest(repr(files).encode())}
+
+
+def splitting_of(
+    train_fraction: float, kind: str | ByColumn = "random", edge: Edge | None = None
+) -> dict[str, Any]:
+    """All that decides a split but its seed, and nothing that doesn't."""
+    if isinstance(kind, ByColumn):
+        return {"revision": SPLIT_REVISION, "kind": "column", **kind.model_dump()}
+    splitting: dict[str, Any] = {"revision": SPLIT_REVISION, "train_fraction": train_fraction}
+    if kind != "random":
+        splitting["kind"] = kind
+    if edge and kind == "edge":
+        splitting |= edge.model_dump()
+    if edge and kind == "blocks":
+        splitting["input"] = edge.input
+    return splitting
 
 
 def manifest_file(root: Path, study: str) -> Path:

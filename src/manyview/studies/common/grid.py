@@ -1,7 +1,7 @@
 """Which runs a study has, and where their files are."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -31,10 +31,14 @@ class Grid:
     configs: list[str]
     seeds: list[int]
     prefix: str = ""
+    max_seeds: Mapping[str, int] = field(default_factory=dict)  # of the engines that have fewer
 
     def runs(self) -> list[RunKey]:
-        axes = product(self.engines, self.datasets, self.configs, self.seeds)
-        return [RunKey(*values) for values in axes]
+        return [key for engine in self.engines for key in self.runs_of(engine)]
+
+    def runs_of(self, engine: str) -> list[RunKey]:
+        seeds = self.seeds[: self.max_seeds.get(engine)]
+        return [RunKey(engine, *values) for values in product(self.datasets, self.configs, seeds)]
 
     @property
     def target(self) -> str:
@@ -55,6 +59,10 @@ class Grid:
 
     def split_file(self, dataset: str, seed: int | str) -> str:
         return f"data/processed/{self.name}/{self.prefix}{dataset}/seed{seed}.csv"
+
+    def table_file(self, dataset: str) -> str:
+        """What a dataset's recipe makes of its raw files."""
+        return f"data/processed/{self.name}/{dataset}/table.csv"
 
     def names_file(self, dataset: str, seed: int | str) -> str:
         """What the split's columns are called in the dataset."""

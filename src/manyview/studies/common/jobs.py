@@ -23,14 +23,14 @@ def export_job_variables(config: Config) -> None:
     os.environ["PATH"] = os.pathsep.join(folders)
 
 
-def shell_prefix(uses_conda: bool) -> str:
-    """Puts the job's own Python first.
+def python_command(uses_conda: bool) -> str:
+    """How each job's command begins. It puts the job's own Python first, and starts it.
 
     Activation alone doesn't: conda puts an env where the previous one stood on the PATH, which
     may be behind a venv, pyenv or ~/.local/bin.
     """
     own = '"$CONDA_PREFIX/bin"' if uses_conda else shlex.quote(os.path.dirname(sys.executable))
-    return f'set -euo pipefail; export PATH={own}:"$PATH"; '
+    return f'export PATH={own}:"$PATH"; exec python -Ps'
 
 
 def stop_on_hangup() -> None:

@@ -41,6 +41,8 @@ class Plan(Protocol):
 def own_runs(plan: Plan) -> list[RunKey]:
     """This folder's share. Each engine's runs are dealt out in turn, to even out the work."""
     number, count = map(int, (plan.config.share or "1/1").split("/"))
-    grid = plan.grid
-    an_engine = len(grid.datasets) * len(grid.configs) * len(grid.seeds)
-    return [key for place, key in enumerate(grid.runs()) if place % an_engine % count == number - 1]
+    return [
+        key
+        for engine in plan.grid.engines
+        for key in plan.grid.runs_of(engine)[number - 1 :: count]
+    ]

@@ -12,9 +12,11 @@ from manyview.engines import adapters
 from manyview.errors import UserError, unknown_name
 from manyview.expression.operators import OPERATORS
 from manyview.studies.common.config import Config, EngineDefinition, OrNull, Section, guessed
+from manyview.studies.common.scoring.scores import Scoring
 
 Checked = TypeVar("Checked", bound=Section)
 
+_NOT_KEYS = ("[key]", "by name", "by number", "by column")  # which pydantic puts in a path
 _BOUNDS = {
     "greater_than": "it must be above {gt:g}",
     "greater_than_equal": "it has a minimum of {ge:g}",
@@ -34,11 +36,17 @@ def checked_config(content: Mapping[str, Any]) -> Config:
     _check_choices("race.ours", "engine", race.ours.values(), engines)
     _check_choices("race.configs", "config", race.configs, configs)
     _check_choices("race.law_config", "config", [race.law_config], configs)
-    checked = {name: _with_checked_options(name, engine) for name, engine in engines.items()}
+    try:
+        Scoring.of(config.scores, config.rank_by)
+    except UserError as error:
+        raise UserError(f"In the config: {error}") from error
+    checked = {name: checked_engine(name, engine.as_written()) for name, engine in engines.items()}
     return config.model_copy(update={"engine_definitions": checked})
 
 
-def _with_checked_options(name: str, engine: EngineDefinition) -> EngineDefinition:
+def checked_engine(name: str, content: Mapping[str, Any]) -> EngineDefinition:
+    """With its options checked against its adapter's."""
+    engine = _validated(EngineDefinition, content, ("engine_definitions", name))
     schema = _options_schema(adapters.load(engine.adapter).Options)
     options = _validated(schema, engine.options, ("engine_definitions", name, "options"))
     return engine.model_copy(update={"options": options.as_written()})
@@ -98,5 +106,5 @@ def _explain(error: Mapping[str, Any], where: tuple[str, ...]) -> str:
             problem = f"{found} is not allowed; {_BOUNDS[bound].format(**details)}."
         case _:
             problem = f"{found!r} is not allowed. {error['msg']}."
-    path = ".".join(str(step) for step in (*where, *error["loc"]) if step != "[key]")
+    path = ".".join(str(step) for step in (*where, *error["loc"]) if step not in _NOT_KEYS)
     return f"In the config{', ' if path else ''}{path}: {problem}"

@@ -152,15 +152,15 @@ def _settings(plan: Plan, key: RunKey, run: Any, today: Mapping[str, Any]) -> An
 
 
 def _search_fits(path: Path, split: "Split", adapter: str, today: Origin) -> bool:
-    from manyview.data.splits import searched_views
     from manyview.engines.audit import reproduces_loss
     from manyview.engines.runs import Proposal, read_run
+    from manyview.studies.multiview.searching import as_searched
 
     run, support = (
         read_run(path, with_front=False, with_history=False),
         adapters.load(adapter).SUPPORT,
     )
-    views = searched_views(split, today["split"])
+    views = as_searched(split, today).given
     if run.model is None:
         return True
     if {*run.model.parameters} != {view.name for view in views}:

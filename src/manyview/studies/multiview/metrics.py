@@ -1,4 +1,4 @@
-"""Every run's scores, recomputed from its model."""
+"""The scores of every model of every run, recomputed from the models, and each run's choice."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,88 +9,166 @@ from typing import Any
 
 import pandas as pd
 
-from manyview.core.views import Split
+from manyview.core.files import escaped
 from manyview.data.splits import read_split
+from manyview.engines.audit import counted_params
+from manyview.engines.contract import exceeded_caps
 from manyview.engines.runs import Run, read_run
 from manyview.errors import UserError
+from manyview.model.model import Model
 from manyview.report.tables import spreadsheet_safe
-from manyview.stats import scores
 from manyview.studies.common.grid import RunKey
+from manyview.studies.common.scoring.judge import CRITERIA, Judge, Scorecard
+from manyview.studies.common.scoring.scores import PARTS
 from manyview.studies.common.view_labels import with_view_labels
 from manyview.studies.multiview.plan import Study
+from manyview.studies.multiview.sweeps import shown
 
+_OF_A_MODEL = ["expression", "size", "n_params", "n_constants"]
 _COUNTS = ["size", "n_params", "n_constants", "candidates"]
-_COLUMNS = [
+_FIRST_COLUMNS = [
     *RunKey._fields,
-    *("status", "expression", "size", "n_params", "n_constants", "train_mse", "test_mse"),
+    *("status", *_OF_A_MODEL, "train_mse", "test_mse"),
     *("seconds", "cpu_seconds", "candidates", "peak_memory_mb", "flags", "cause", "notes"),
     *("test_mean_mse", "revision", "cpu"),
 ]
 
+Row = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Scored:
-    metrics: pd.DataFrame
-    versions: dict[str, Mapping[str, str]]  # by engine
-    cpus: list[str]
+    metrics: pd.DataFrame  # a row for each run
+    candidates: pd.DataFrame  # for each of their models
+    view_scores: pd.DataFrame  # for each view of each chosen model
+    models: Mapping[RunKey, Model]  # the chosen ones, without their uncertainties
+    versions: Mapping[str, Mapping[str, str]]  # by engine
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    model: Model
+    scorecard: Scorecard
+    row: Row
 
 
 def score_study(study: Study, keys: Sequence[RunKey]) -> Scored:
-    grid = study.grid
-    split_of = cache(lambda dataset, seed: read_split(Path(grid.split_file(dataset, seed))))
+    if not keys:
+        raise UserError(f"No run has finished yet in {study.grid.results}.")
+
+    @cache
+    def judge_of(dataset: str, seed: int) -> Judge:
+        split = read_split(Path(study.grid.split_file(dataset, seed)))
+        return Judge(split, study.scoring.scores, study.definitions[dataset].has_relative_errors)
+
+    metrics: list[Row] = []
+    candidates: list[Row] = []
+    view_scores: list[Row] = []
+    models: dict[RunKey, Model] = {}
     versions: dict[str, Mapping[str, str]] = {}
-    rows = []
     for key in keys:
-        path = Path(grid.run_file(*key))
-        run, split = (
-            read_run(path, with_front=False, with_history=False),
-            split_of(key.dataset, key.seed),
-        )
+        path, judge = Path(study.grid.run_file(*key)), judge_of(key.dataset, key.seed)
+        run = read_run(path, with_history=False)
         try:
-            row = key._asdict() | score_run(run, split)
+            scored = _scored_models(study, key, run, judge)
         except UserError as error:
-            raise UserError(f"{path} doesn't belong to its data: {error}") from error
-        labels = study.definitions[key.dataset].view_labels
-        rows.append(row | {"cause": with_view_labels(row["cause"], labels)})
+            raise UserError(f"Can't score {path}: {error}") from error
+        chosen = _choice(scored, study)
+        keys_of_run = key._asdict() | _swept_values(study, key.engine)
+        metrics.append(keys_of_run | _metrics_row(study, key, run, chosen, judge))
+        candidates += [keys_of_run | one.row | {"chosen": one is chosen} for one in scored]
+        if chosen:
+            view_scores += [keys_of_run | row for row in _rows_by_view(chosen.scorecard)]
+            models[key] = chosen.model.bare()
         versions[key.engine] = run.versions or versions.get(key.engine, {})
-    if not rows:
-        raise UserError(f"No run has finished yet in {grid.results}.")
-    metrics = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COUNTS, "Int64"))
-    return Scored(metrics, versions, sorted(set(metrics.cpu)))
+    return Scored(*_frames(study, metrics, candidates, view_scores), models, versions)
 
 
-def score_run(run: Run, split: Split) -> dict[str, Any]:
-    row = {
+def _scored_models(study: Study, key: RunKey, run: Run, judge: Judge) -> list[_Candidate]:
+    support, candidates = study.support(key.engine), []
+    for number, model in run.models.items():
+        n_params = counted_params(model, support)
+        scorecard = judge.scorecard(model, n_params)
+        row = {
+            "candidate": number,
+            "expression": spreadsheet_safe(model.expression),
+            "size": model.size,
+            "n_params": n_params,
+            "n_constants": model.n_constants,
+            **scorecard.columns(study.scoring),
+            **judge.criteria(model, n_params),
+        }
+        candidates.append(_Candidate(model, scorecard, row))
+    return candidates
+
+
+def _choice(candidates: Sequence[_Candidate], study: Study) -> _Candidate | None:
+    """No rule sees a test row. Of equals, the smallest is chosen, and then the engine's first."""
+    column = study.selection
+    if column == "engine":
+        return next((one for one in candidates if one.row["candidate"] == 0), None)
+    sign = 1 if column in CRITERIA else study.scoring.ranked.sign
+
+    def order(candidate: _Candidate) -> tuple[float, int]:
+        value = candidate.row[column]
+        return (math.inf if math.isnan(value) else sign * value), candidate.row["size"]
+
+    return min(candidates, key=order, default=None)
+
+
+def _metrics_row(
+    study: Study, key: RunKey, run: Run, chosen: _Candidate | None, judge: Judge
+) -> Row:
+    causes = [run.cause]
+    flags = [flag for flag in run.flags if flag == "loss_mismatch"]
+    of_model: Row = judge.without_a_model(study.scoring)
+    if chosen:
+        of_model = chosen.row
+        causes += chosen.scorecard.causes()
+        counts = of_model["size"], of_model["n_params"], of_model["n_constants"]
+        flags += exceeded_caps(*counts, study.settings_of(key), study.support(key.engine))
+    labels = study.definitions[key.dataset].view_labels
+    return of_model | {
         "status": run.status,
-        "train_mse": math.inf,
-        "test_mse": math.inf,
-        "test_mean_mse": math.inf,
         "seconds": round(run.seconds, 3),
         "cpu_seconds": round(run.cpu_seconds, 3),
         "candidates": run.candidates,
         "peak_memory_mb": round(run.peak_memory_mb),
-        "flags": " ".join(run.flags),
-        "cause": run.cause,
+        "flags": " ".join(flags),
+        "cause": with_view_labels("; ".join(filter(None, causes)), labels),
         "notes": "; ".join(run.notes),
         "revision": run.revision,
         "cpu": run.cpu,
     }
-    if run.model is None:
-        return row
-    model = run.model
-    train, test = scores.train_score(model, split), scores.test_score(model, split)
-    causes = [
-        run.cause,
-        train.cause and f"train: {train.cause}",
-        test.cause and f"test: {test.cause}",
-    ]
-    return row | {
-        "expression": spreadsheet_safe(model.expression),
-        "size": model.size,
-        "n_params": model.n_params,
-        "n_constants": model.n_constants,
-        "train_mse": train.value,
-        "test_mse": test.value,
-        "test_mean_mse": scores.mean_test_score(model, split),
-        "cause": "; ".join(filter(None, causes)),
-    }
+
+
+def _rows_by_view(scorecard: Scorecard) -> list[Row]:
+    """A view that has no rows in one part has no scores there."""
+    rows: dict[str, Row] = {}
+    for part, scores in scorecard.by_part.items():
+        for place, view in enumerate(scores.views):
+            row = rows.setdefault(view, {"view": escaped(view), "train_rows": 0, "test_rows": 0})
+            row[f"{part}_rows"] = scores.n_rows[place]
+            row |= {f"{part}_{name}": values[place] for name, values in scores.by_score.items()}
+    return list(rows.values())
+
+
+def _swept_values(study: Study, engine: str) -> Row:
+    return {setting: shown(value) for setting, value in study.set_ups[engine].swept.items()}
+
+
+def _frames(
+    study: Study, metrics: list[Row], candidates: list[Row], view_scores: list[Row]
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Each has its columns even if it has no row."""
+    keys, scores = RunKey._fields, list(study.scoring.columns())
+    swept = list(dict.fromkeys(key for set_up in study.set_ups.values() for key in set_up.swept))
+    of_views = [f"{part}_{score.name}" for score in study.scoring.scores for part in PARTS]
+    of_runs = list(dict.fromkeys([*_FIRST_COLUMNS, *scores, *swept]))
+    of_models = [*keys, "candidate", *_OF_A_MODEL, *scores, *CRITERIA, "chosen", *swept]
+    by_view = [*keys, "view", "train_rows", "test_rows", *of_views, *swept]
+    return (
+        pd.DataFrame(metrics, columns=of_runs).astype(dict.fromkeys(_COUNTS, "Int64")),
+        pd.DataFrame(candidates, columns=of_models),
+        pd.DataFrame(view_scores, columns=by_view),
+    )

@@ -1,8 +1,8 @@
 """The multi-view study's report."""
 
 import json
-from collections.abc import Mapping
-from importlib import metadata
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from manyview.core.files import read_json
 from manyview.core.views import evenly
+from manyview.engines.packages import installed_packages
 from manyview.model.parser import parse
 from manyview.report.plots.fit_panel import draw_fit
 from manyview.report.plots.style import house_style, view_colors
@@ -21,35 +22,38 @@ from manyview.report.tables import (
     score_cell,
     text_cell,
 )
-from manyview.studies.common.analysis import statistics
 from manyview.studies.common.analysis.captions import figure_caption
 from manyview.studies.common.analysis.page import commit, embedded, picture, render
-from manyview.studies.common.analysis.ranks import critical_difference
 from manyview.studies.common.grid import RunKey
+from manyview.studies.common.scoring.scores import PARTS
 from manyview.studies.multiview.best_models import Best
 from manyview.studies.multiview.figures.overview import score_against_time
-from manyview.studies.multiview.reproduction import check_findings, check_table2
+from manyview.studies.multiview.figures.ranks import ranking_of
+from manyview.studies.multiview.reproduction import check_findings, check_table2, is_of_the_paper
 from manyview.studies.multiview.results import Results
 from manyview.studies.multiview.tables import comparison
-from manyview.studies.multiview.tables.paper import TABLES
+from manyview.studies.multiview.tables.catalogue import TABLES
 
 _THUMBNAIL_VIEWS = 5
 
 
 def report_html(
-    results: Results, fit_figures: Mapping[str, str], provenance: Mapping[str, Any]
+    results: Results,
+    fit_figures: Mapping[str, str],
+    further: tuple[Sequence[str], Sequence[str]],
+    provenance: Mapping[str, Any],
 ) -> str:
-    grid = results.grid
+    """`further` names the tables and the figures that the study has beside the paper's."""
+    further_tables, further_figures = further
+    ranking, of_ranks = ranking_of(results)
 
     def figure(name: str, subject: str) -> dict[str, str]:
-        number = f"Figure {name[6:]}. " if name != subject or name in ("figure1", "figure2") else ""
-        source = embedded(Path(grid.figures, f"{name}.png").read_bytes())
-        return {
-            "source": source,
-            "caption": number + figure_caption(subject, results.best_model_by),
-        }
+        number = f"Figure {name[6:]}. " if re.fullmatch(r"figure\d+", name) else ""
+        caption = figure_caption(subject, results.scoring, results.best_model_by)
+        source = embedded(Path(results.grid.figures, f"{name}.png").read_bytes())
+        return {"source": source, "caption": number + caption}
 
-    with house_style():
+    with house_style(results.style.font, results.style.font_size):
         datasets = [
             {
                 "name": dataset,
@@ -64,11 +68,16 @@ def report_html(
         return render(
             "multiview.html.jinja",
             results=results,
-            summary=comparison.engine_summary(results),
-            overviews=[figure(name, name) for name in ("figure1", "figure2")],
-            tables=[build(results) for build in TABLES.values()],
+            summaries=[TABLES[name](results) for name in ("summary", *further_tables)],
+            overviews=[
+                figure(name, name)
+                for name in ("figure1", "figure2", *further_figures)
+                if ranking or name != "ranks"
+            ],
+            tables=[TABLES[name](results) for name in ("table1", "table2")],
             against_time=picture(score_against_time(results)),
-            ranking=_ranking(results),
+            of_ranks=of_ranks,
+            is_of_the_paper=is_of_the_paper(results),
             findings=comparison.checks_table("The paper's findings.", check_findings(results)),
             table2=comparison.checks_table(
                 "Best models, refitted on all rows. Up to twice the paper's score agrees.",
@@ -93,25 +102,8 @@ def _front_entry(results: Results, entry: Best) -> dict[str, Any]:
     train, test = [split.train[i] for i in shown], [split.test[i] for i in shown]
     draw_fit(axes, entry.model, train, test, view_colors(len(shown)))
     law = results.formula(entry.key.dataset, entry.model.tree)
-    return {"best": entry, "law": law, "fit": picture(figure, 130)}
-
-
-def _ranking(results: Results) -> dict[str, Any]:
-    blocks = results.metrics.groupby(["dataset", "seed", "engine"]).test_mse.median().unstack()
-    ranking = statistics.rank_methods(blocks)
-    if not ranking:
-        return {
-            "withheld": f"The rank test is withheld. It needs {statistics.FEWEST_METHODS} engines "
-            f"that differ, on {statistics.FEWEST_BLOCKS} splits. This run "
-            f"has {blocks.shape[1]} engines on {len(blocks.dropna())}."
-        }
-    labels = {engine: results.engine_label(engine) for engine in blocks}
-    colors = {engine: results.color(engine) for engine in blocks}
-    return {
-        "withheld": "",
-        "test": ranking,
-        "diagram": picture(critical_difference(ranking, labels, colors)),
-    }
+    scores = [results.score_of(entry, f"{part}_mse") for part in PARTS]
+    return {"best": entry, "law": law, "scores": scores, "fit": picture(figure, 130)}
 
 
 def _trouble(results: Results) -> Table:
@@ -149,8 +141,7 @@ def _all_runs(results: Results) -> Table:
         [
             *(text_cell(row[name]) for name in words),
             *(number_cell(row[name], ".0f") for name in counts),
-            score_cell(row["train_mse"]),
-            score_cell(row["test_mse"]),
+            *(score_cell(row[results.scoring.column(part)]) for part in PARTS),
             number_cell(row["cpu_seconds"], ",.1f"),
             number_cell(row["candidates"]),
             text_cell(row["flags"]),
@@ -186,4 +177,4 @@ def _packages(results: Results) -> dict[str, Mapping[str, str]]:
     for engine, versions in results.versions.items():
         check = Path(results.grid.check_file(engine))
         packages[engine] = (read_json(check)["packages"] if check.exists() else {}) | dict(versions)
-    return packages | {"analysis": {one.name: one.version for one in metadata.distributions()}}
+    return packages | {"analysis": installed_packages()}

@@ -13,13 +13,13 @@ import pandas as pd
 from manyview.core.views import View
 from manyview.errors import counted
 from manyview.kernel.solve.least_squares import refit_parameters
-from manyview.model.model import Model
 from manyview.stats.scores import worst_view_score
 from manyview.studies.common.analysis.statistics import (
     DrawsWithin,
     Estimate,
     share_with_interval,
 )
+from manyview.studies.multiview.best_models import Best
 from manyview.studies.multiview.findings import SET_UPS, Finding, findings
 from manyview.studies.multiview.results import Results
 
@@ -135,6 +135,11 @@ def _in_words(finding: Finding, estimate: Estimate) -> str:
     return f"The {name} is {value} ({interval}), and should be {wanted}."
 
 
+def is_of_the_paper(results: Results) -> bool:
+    """Whether the study has any run on one of the paper's datasets."""
+    return not _Evidence(results).runs.empty
+
+
 def check_findings(results: Results) -> list[Check]:
     evidence = _Evidence(results)
     usable = [engine for engine in SET_UPS if not evidence.obstacle(engine)]
@@ -181,7 +186,7 @@ def check_table2(results: Results) -> Iterator[Check]:
             continue
         finding, theirs = f"Table 2: {row.engine} on {row.dataset}", row.worst_view_reduced_mse
         best = results.best.get((row.engine, row.dataset))
-        ours = _refitted_score(best.model, results.split(best.key).whole) if best else math.inf
+        ours = _refitted_score(best, results.split(best.key).whole) if best else math.inf
         runs = results.runs(row.engine, row.dataset)
         figures = f"ours {ours:.2e} from {len(runs)} runs, the paper's {theirs:.2e}"
         if ours <= _NEAR * theirs and row.engine not in results.altered:
@@ -199,7 +204,8 @@ def check_table2(results: Results) -> Iterator[Check]:
             )
 
 
-def _refitted_score(model: Model, views: Sequence[View]) -> float:
+def _refitted_score(best: Best, views: Sequence[View]) -> float:
     """With each view's parameters refitted from where they are, and the constants kept."""
-    refitted = refit_parameters(model, views)
-    return worst_view_score(refitted, views, [view.scale for view in views], model.n_params).value
+    views = [view for view in views if view.name in best.model.parameters]
+    refitted = refit_parameters(best.model, views)
+    return worst_view_score(refitted, views, [view.scale for view in views], best.n_params).value

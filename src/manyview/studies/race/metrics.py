@@ -9,18 +9,20 @@ from typing import Any
 import pandas as pd
 
 from manyview.core.views import Split
-from manyview.data.splits import read_split, withheld_view
+from manyview.data.splits import read_split
+from manyview.engines.audit import counted_params
+from manyview.engines.contract import Support
 from manyview.engines.runs import Milestone, Run, read_run
 from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.report.tables import spreadsheet_safe
-from manyview.stats import scores
 from manyview.studies.common.grid import RunKey
+from manyview.studies.common.scoring.judge import Judge
 from manyview.studies.common.view_labels import with_view_labels
+from manyview.studies.multiview.searching import as_searched
 from manyview.studies.race.events import LAWS, VIEWS
 from manyview.studies.race.known_laws import experiment_of, holds_the_law, is_equivalent
 from manyview.studies.race.plan import Heat, Race
-from manyview.studies.race.unseen_view import unseen_view_score
 
 _COLUMNS = [
     *("event", *RunKey._fields, "status", "expression", "size", "n_params", "flags", "cause"),
@@ -38,20 +40,23 @@ def score_race(
     rows, steps = [], []
     for heat, key in runs:
         run, split = read_run(Path(heat.grid.run_file(*key))), split_at(heat.split_file(key))
-        row = {"event": heat.name} | key._asdict() | _effort(run)
+        support = race.field.support(key.engine)
+        row = {"event": heat.name} | key._asdict() | _effort(run, support)
         labels = race.study.definitions[key.dataset].view_labels if heat.name != LAWS else {}
         if heat.name == LAWS:
             problem = race.problems[key.dataset]
             row |= {"law": problem.law.name, "noise": problem.noise, "rows": problem.rows}
             row |= recovery(run, experiment_of(problem.origin(key.seed))[0], split)
         elif heat.name == VIEWS:
-            view = split.whole[withheld_view(split, key.seed)]
-            score = unseen_view_score(run.model, view) if run.model else math.inf
-            row |= {"withheld_view": labels.get(view.name, view.name), "unseen_mse": score}
+            judge = Judge(as_searched(split, heat.origin(key)))
+            (view,) = judge.split.unseen
+            row["withheld_view"] = labels.get(view.name, view.name)
+            row["unseen_mse"] = _test_mse(run, judge)
         else:
             curve = key._replace(config=heat.config_and_budget(key)[0])
-            steps += [(*curve, *step) for step in _steps(run, split)]
-            row["test_mse"] = scores.test_score(run.model, split).value if run.model else math.inf
+            judge = Judge(split)
+            steps += [(*curve, *step) for step in _steps(run, judge, support)]
+            row["test_mse"] = _test_mse(run, judge)
         rows.append(row | {"cause": with_view_labels(run.cause, labels)})
     if not rows:
         raise UserError("None of the race's runs has finished yet.")
@@ -62,7 +67,7 @@ def score_race(
     )
 
 
-def _effort(run: Run) -> dict[str, Any]:
+def _effort(run: Run, support: Support) -> dict[str, Any]:
     row = {
         "status": run.status,
         "flags": " ".join(run.flags),
@@ -76,7 +81,7 @@ def _effort(run: Run) -> dict[str, Any]:
     return row | {
         "expression": spreadsheet_safe(model.expression),
         "size": model.size,
-        "n_params": model.n_params,
+        "n_params": counted_params(model, support),
     }
 
 
@@ -101,11 +106,15 @@ def _front(run: Run) -> Iterator[Model]:
             yield pool[index][0]
 
 
-def _steps(run: Run, split: Split) -> Iterator[tuple[float, float, float]]:
+def _test_mse(run: Run, judge: Judge) -> float:
+    return judge.scorecard(run.model).worst_mse("test") if run.model else math.inf
+
+
+def _steps(run: Run, judge: Judge, support: Support) -> Iterator[tuple[float, float, float]]:
     last: Sequence[Milestone] = [Milestone(run.cpu_seconds, run.model)] if run.model else []
     for one in [*run.history, *last]:
-        train, test = scores.train_score(one.model, split), scores.test_score(one.model, split)
-        yield round(one.cpu_seconds, 4), train.value, test.value
+        scorecard = judge.scorecard(one.model, counted_params(one.model, support))
+        yield round(one.cpu_seconds, 4), scorecard.worst_mse("train"), scorecard.worst_mse("test")
 
 
 def _improvements(steps: pd.DataFrame) -> pd.DataFrame:

@@ -42,10 +42,11 @@ class Race:
 
     @property
     def _paper_set_ups(self) -> list[str]:
-        definitions = self.study.config.engine_definitions
         shares_a_config = self.own.with_study and {*self.own.configs} & {*self.study.grid.configs}
         engines = self.study.grid.engines if shares_a_config and ANYTIME in self.own.events else []
-        return [one for one in engines if definitions[one].from_paper and one not in self.own.peers]
+        unswept = [one for one in engines if not self.study.set_ups[one].swept]
+        from_paper = [one for one in unswept if self.study.definition(one).from_paper]
+        return [one for one in from_paper if one not in self.own.peers]
 
     @cached_property
     def events(self) -> dict[str, "Heat"]:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from manyview.studies.common.analysis.colors import engine_colors
 from manyview.studies.common.config import EngineDefinition, RaceConfig
 from manyview.studies.common.grid import Grid, RunKey
-from manyview.studies.multiview.results import engine_color
 from manyview.studies.race.events import ANYTIME, BUDGETS, CONDITIONS, LAWS, PAPER
 
 # A goal is reached within this factor, so that a late, trifling gain doesn't make a peer look slow.
@@ -42,7 +42,7 @@ class Results:
         return f"{label}, paper" if self.is_papers(engine) else label
 
     def color(self, engine: str) -> str:
-        return engine_color(engine, self.engines[engine])
+        return engine_colors(self.engines)[engine]
 
     def runs(self, event: str, engine: str) -> pd.DataFrame:
         return self.metrics[(self.metrics.event == event) & (self.metrics.engine == engine)]

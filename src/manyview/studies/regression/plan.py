@@ -11,7 +11,7 @@ import yaml
 from manyview.data.sources import Source, read_manifest
 from manyview.errors import UserError, unknown_name
 from manyview.studies.common.config import Config, RegressionConfig, TableDefinition
-from manyview.studies.common.datasets import Data, locate, manifest_file
+from manyview.studies.common.datasets import Data, locate, manifest_file, splitting_of
 from manyview.studies.common.grid import PUBLISHED, REGRESSION, Grid, RunKey
 from manyview.studies.common.origins import Origin, env_requirements, origin_of
 from manyview.studies.common.resources import Demand
@@ -69,7 +69,7 @@ class RegressionStudy:
                 self.own.dataset_definitions.get(name, TableDefinition(y="target")),
                 self.manifest,
                 self._sources.get(name, []),
-                self.own.train_fraction,
+                splitting_of(self.own.train_fraction),
                 self.root,
             )
             for name in [*self.grid.datasets, PUBLISHED]

@@ -96,7 +96,7 @@ class Results:
         n_datasets, n_methods = self.ranks("test_mse").shape
         return (
             f"The rank test is withheld. It needs {statistics.FEWEST_METHODS} methods that differ, "
-            f"on {statistics.FEWEST_BLOCKS} datasets. This run has {n_methods} on {n_datasets}."
+            f"on {statistics.FEWEST_DATASETS} datasets. This run has {n_methods} on {n_datasets}."
         )
 
     def footnotes(self) -> list[str]:

@@ -54,6 +54,7 @@ class Trial:
     revision: int = FIRST_REVISION  # of its method
     origin: Mapping[str, Any] = field(default_factory=dict)  # as a search's `Run` has them
     accepted: Mapping[str, Any] = field(default_factory=dict)
+    packages: Mapping[str, str] = field(default_factory=dict)
 
 
 def run_trial(
@@ -88,6 +89,7 @@ def run_trial(
         features=train.X.shape[1],
         recipe=recipe,
         versions=report.get("versions", {}),
+        packages=report.get("packages", {}),
         cpu=cpu_name(),
         revision=revision(recipe["estimator"]),
     )

@@ -1,8 +1,13 @@
 """What each figure shows."""
 
+from manyview.studies.common.scoring.scores import Scoring
+
 _OVERVIEWS = {
-    "figure1": "Cumulative distributions of the training and test scores over all runs.",
-    "figure2": "Mean size of the runs' models against their median test score.",
+    "figure1": "Cumulative distributions of the training and test {label} over all runs.",
+    "figure2": "Mean size of the runs' models against their median {described}.",
+    "ranks": "The engines' mean ranks over the datasets, by {described}.",
+    "by_config": "Each engine's median {described} under each config.",
+    "by_sweep": "The median {described} at each swept value.",
 }
 REGRESSION_CAPTIONS = {
     "figure1": "The datasets' rows and features.",
@@ -14,6 +19,12 @@ REGRESSION_CAPTIONS = {
 }
 
 
-def figure_caption(subject: str, best_model_by: str) -> str:
-    fits = f"Each engine's model with the lowest {best_model_by} score, on its own split."
-    return _OVERVIEWS.get(subject, fits)
+def figure_caption(subject: str, scoring: Scoring, best_model_by: str) -> str:
+    if subject in _OVERVIEWS:
+        return _OVERVIEWS[subject].format(label=scoring.label, described=scoring.described())
+    return f"{best_models_caption(scoring, best_model_by)}, on its own split."
+
+
+def best_models_caption(scoring: Scoring, part: str) -> str:
+    extreme = "highest" if scoring.ranked.higher_is_better else "lowest"
+    return f"Each engine's model with the {extreme} {part} score ({scoring.label})"

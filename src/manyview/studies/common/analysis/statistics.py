@@ -11,7 +11,7 @@ from scipy import stats
 
 from manyview.report.tables import EMPTY, Cell, text_cell
 
-FEWEST_BLOCKS = 10  # below this, Friedman's chi-squared approximation is poor
+FEWEST_DATASETS = 5  # for a statement about other datasets
 FEWEST_METHODS = 3
 LEVEL = 0.05
 
@@ -27,12 +27,15 @@ class Estimate:
 
 
 def bootstrap(sample: Any, statistic: Callable[..., Any], units: Any = None) -> Estimate:
-    """A 95% percentile interval. Values with the same label in `units` are drawn together."""
+    """A 95% percentile interval, if there are enough units for one.
+
+    Values with the same label in `units` are drawn together.
+    """
     values = np.asarray(sample, dtype=float)
     labels, unit = np.unique(
         np.arange(len(values)) if units is None else units, return_inverse=True
     )
-    if (n := len(labels)) < 2:
+    if (n := len(labels)) <= _LEAST_FREEDOM:
         return Estimate(float(statistic(values)) if n else math.nan, math.nan, math.nan)
     random = np.random.default_rng(0)
     draws = (np.bincount(random.choice(n, n), minlength=n) for _ in range(_RESAMPLES))
@@ -56,11 +59,30 @@ def splits_of(runs: pd.DataFrame) -> Any:
 def share_over_units(is_counted: Any, units: Any) -> Estimate:
     """Resampling gives no width where all units agree. Each then counts as one trial."""
     estimate = bootstrap(is_counted, np.mean, units)
-    if estimate.low < estimate.high or not len(units):
+    if estimate.low != estimate.high:
         return estimate
     n_units = len(np.unique(units))
     trials = share_with_interval(round(estimate.value * n_units), n_units)
     return replace(trials, value=estimate.value)
+
+
+def mean_over_datasets(values: Any) -> Estimate:
+    """With Student's 95% interval, if there are enough datasets for one."""
+    if len(values) < FEWEST_DATASETS:
+        return Estimate(float(np.mean(values)) if len(values) else math.nan, math.nan, math.nan)
+    mean = float(np.mean(values))
+    reach = float(stats.t.isf(LEVEL / 2, len(values) - 1) * stats.sem(values))
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def ratios_of(scores: Any, baseline: Any) -> Any:
+    """Of two series or frames. Two infinite scores tie, as do two of 0."""
+    return (scores / baseline).mask(scores == baseline, 1.0)
+
+
+def differences_of(scores: Any, baseline: Any) -> Any:
+    """Likewise."""
+    return (scores - baseline).mask(scores == baseline, 0.0)
 
 
 class DrawsWithin:
@@ -104,7 +126,11 @@ def rank_methods(scores: pd.DataFrame) -> Ranking | None:
     """From a block in each row and a method in each column; None if there are too few."""
     ranks = scores.dropna().rank(axis=1)
     n_blocks, n_methods = ranks.shape
-    if n_blocks < FEWEST_BLOCKS or n_methods < FEWEST_METHODS or (ranks.nunique(axis=1) == 1).all():
+    if (
+        n_blocks < FEWEST_DATASETS
+        or n_methods < FEWEST_METHODS
+        or (ranks.nunique(axis=1) == 1).all()
+    ):
         return None
     test = stats.friedmanchisquare(*ranks.to_numpy().T)
     difference = stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf) * _spread(*ranks.shape)

@@ -1,65 +1,20 @@
-"""The tables that the paper lacks."""
+"""The best models' poles, and our results beside the paper's."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from manyview.expression.tree import input_names
-from manyview.report.tables import (
-    Table,
-    number_cell,
-    text_cell,
-)
-from manyview.stats.scores import GOOD_SCORE
-from manyview.studies.common.analysis.statistics import (
-    bootstrap,
-    estimate_cell,
-    share_over_units,
-    splits_of,
-)
+from manyview.report.tables import Table, text_cell
 from manyview.studies.multiview.reproduction import Check, check_findings, check_table2
 from manyview.studies.multiview.results import Results
-
-
-def engine_summary(results: Results) -> Table:
-    rows = []
-    for engine in results.grid.engines:
-        runs = results.runs(engine)
-        splits = splits_of(runs)
-        rows.append(
-            [
-                text_cell(results.engine_label(engine)),
-                number_cell(len(runs)),
-                estimate_cell(share_over_units(runs.train_mse < GOOD_SCORE, splits), ".0%"),
-                estimate_cell(bootstrap(runs.train_mse, np.median, splits), ".1e"),
-                estimate_cell(bootstrap(runs.test_mse, np.median, splits), ".1e"),
-                number_cell(runs.cpu_seconds.astype(float).median(), ",.1f"),
-                number_cell(runs.candidates.astype(float).median()),
-                number_cell((runs.status == "timeout").sum()),
-            ]
-        )
-    header = (
-        "Engine",
-        "Runs",
-        "Good models",
-        "Median train",
-        "Median test",
-        "Median CPU s",
-        "Median candidates",
-        "Cut by the limit",
-    )
-    caption = (
-        f"All runs of each engine. A good model has a training score under {GOOD_SCORE:g}. "
-        "Brackets hold 95% intervals over the splits. eggp and PySR don't tell candidates."
-    )
-    notes = results.processor_notes() + results.footnotes()
-    return Table(caption, [*map(text_cell, header)], rows, "l" + "r" * 7, notes)
 
 
 def singularities(results: Results) -> Table:
     rows = []
     for (engine, dataset), best in results.best.items():
-        views = results.split(best.key).whole
+        split = results.split(best.key)
+        views = split.whole[: len(split.train)]
         points = {view.name: best.model.poles(view.name, view.box[None])[0] for view in views}
         if found := [(name, point) for name, point in points.items() if not np.isnan(point).any()]:
             view, point = found[0]
@@ -90,8 +45,8 @@ def singularities(results: Results) -> Table:
 
 def reproduction(results: Results) -> Table:
     caption = (
-        "The paper's findings, with 95% intervals over the seeds, and its best models. "
-        "Ours agrees if, refitted on all rows, it scores at most twice the paper's."
+        "The paper's findings, with 95% intervals over the seeds of these datasets, and its best "
+        "models. Ours agrees if, refitted on all rows, it scores at most twice the paper's."
     )
     return checks_table(caption, [*check_findings(results), *check_table2(results)])
 

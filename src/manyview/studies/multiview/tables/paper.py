@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from manyview.errors import counted
+from manyview.model.model import Model
 from manyview.report.tables import (
     EMPTY,
     Cell,
@@ -13,6 +14,9 @@ from manyview.report.tables import (
     score_cell,
     text_cell,
 )
+from manyview.studies.common.analysis.captions import best_models_caption
+from manyview.studies.common.scoring.scores import PARTS
+from manyview.studies.multiview.best_models import Best
 from manyview.studies.multiview.results import Results
 
 _DAGGER = "\N{DAGGER}"
@@ -50,6 +54,7 @@ def _mean_time(runs: pd.DataFrame) -> Cell:
 
 
 def best_expressions(results: Results) -> Table:
+    columns = [results.scoring.column(part) for part in PARTS]
     rows = []
     for dataset in results.grid.datasets:
         for index, engine in enumerate(results.grid.engines):
@@ -61,30 +66,41 @@ def best_expressions(results: Results) -> Table:
                 own_form = results.formula(dataset, best.model.tree).value
                 law = replace(results.formula(dataset, best.shown), value=own_form)
                 row += [law, number_cell(best.model.size)]
-                row += [score_cell(best.train), score_cell(best.test)]
-                row += [text_cell(", ".join(results.excesses(best)))]
+                row += [score_cell(results.score_of(best, column)) for column in columns]
+                row += [text_cell(", ".join(results.excesses(best))), _constants(best)]
             else:
-                row += [
-                    Cell(
-                        None,
-                        "no finite score" if len(results.runs(engine, dataset)) else "not run yet",
-                    ),
-                    *[EMPTY] * 3,
-                    text_cell(""),
-                ]
+                why = "no finite score" if len(results.runs(engine, dataset)) else "not run yet"
+                row += [Cell(None, why), *[EMPTY] * 3, text_cell(""), text_cell("")]
             rows.append(row)
-    names = ("dataset", "engine", "expression", "size", "train_mse", "test_mse", "over_a_cap")
+    header = {
+        "dataset": "Dataset",
+        "engine": "Engine",
+        "expression": "Expression",
+        "size": "Size",
+        **dict(zip(columns, ("Train", "Test"), strict=True)),
+        "over_a_cap": "Over a cap",
+        "constants": "Constants",
+    }
     return Table(
-        caption=f"Each engine's model with the lowest {results.best_model_by} score. K marks a "
+        caption=f"{best_models_caption(results.scoring, results.best_model_by)}. K marks a "
         "constant shared by all views; other capitals are fitted to each view. "
         "Expressions are simplified; sizes, scores and caps are those of the engine's own form.",
-        header=[
-            Cell(name, name.removesuffix("_mse").replace("_", " ").capitalize()) for name in names
-        ],
+        header=[Cell(*names) for names in header.items()],
         rows=rows,
-        alignment="llXrrrl",
+        alignment="llXrrrww",
         notes=results.footnotes(),
     )
 
 
-TABLES = {"table1": mean_times, "table2": best_expressions}
+def _constants(best: Best) -> Cell:
+    """A reader gets those of the form that is shown, and a program those of the engine's own."""
+
+    def listing(model: Model, style: str) -> str:
+        return ", ".join(
+            f"{name} = {model.constants[name]:{style}}" for name in model.constant_names
+        )
+
+    shown = listing(best.readable or best.model, ".4g").replace(
+        " = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
+    )
+    return Cell(listing(best.model, ""), shown)

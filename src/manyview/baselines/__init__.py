@@ -1,0 +1,1 @@
+"""Adapters that stand on manyview's own fitting; see `manyview.engines.contract`."""

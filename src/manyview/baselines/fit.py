@@ -1,0 +1,57 @@
+"""`manyview fit`, as a scientist would run it on the training rows."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from manyview.engines.contract import Candidate, Outcome, Support, Task
+from manyview.expression.tree import input_names
+
+REVISION = 1
+ENV = "fit"
+SUPPORT = Support(
+    package="numba",
+    version=None,
+    aggregations=("pooled",),
+    parameter_cap=False,
+    constants=True,
+    constant_cap=False,
+    uncertainties=True,
+    seed=True,
+    takes_limits=False,
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    keywords: dict[str, Any] = field(default_factory=dict)  # of `manyview.fit`
+
+
+def start() -> None:
+    import manyview.fitting.fit  # noqa: F401
+    from manyview.native.search import load_entries
+
+    load_entries()
+
+
+def search(task: Task, options: Options) -> Outcome:
+    """The chosen law keeps its own bands. The shortlist and the front follow it."""
+    from manyview.core.views import Dataset
+    from manyview.fitting.fit import fit_dataset
+    from manyview.fitting.options import FitOptions
+    from manyview.stats.scores import training_loss
+
+    inputs = task.inputs or input_names(task.views[0].X.shape[1])
+    sigma = None if task.views[0].sigma is None else "sigma"
+    dataset = Dataset(tuple(task.views), tuple(inputs), task.output, "view", sigma)
+    keywords = {"random_state": task.settings.seed, "threads": 1, **options.keywords}
+    result = fit_dataset(dataset, FitOptions.of(**keywords))
+
+    models = {result.model.expression: result.model}
+    for listed in (*result.shortlist, *result.front):
+        models.setdefault(listed.model.expression, listed.model)
+    return Outcome(
+        [
+            Candidate.of(model, training_loss(model, task.views, "pooled"))
+            for model in models.values()
+        ]
+    )

@@ -1,0 +1,1 @@
+"""How a study judges any engine's model on a split."""

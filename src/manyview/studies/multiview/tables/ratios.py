@@ -1,0 +1,132 @@
+"""Each engine's error as a multiple of the baseline's, with datasets as the independent units."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from manyview.errors import UserError
+from manyview.report.tables import EMPTY, Cell, Table, number_cell, text_cell
+from manyview.studies.common.analysis.statistics import mean_over_datasets, ratios_of
+from manyview.studies.common.scoring.scores import BUILT_IN, Score
+from manyview.studies.multiview.results import Results
+
+_LARGEST_RATIO = 10  # and its inverse, so that no one dataset decides the mean
+_FAR_WORSE = 3  # times
+_POOR_COVERAGE = 0.7
+_HEADINGS = {
+    "engine": "Engine",
+    "datasets": "Datasets",
+    "error_ratio": "Error ratio",
+    "interval": "95% interval",
+    "far_worse": f"Over {_FAR_WORSE} times",
+    "coverage": "Coverage",
+    "poorly_covered": f"Under {_POOR_COVERAGE:.0%}",
+    "interval_score_ratio": "Interval score ratio",
+    "cpu_seconds": "Median CPU s",
+}
+
+
+def ratios_by_dataset(results: Results, score: Score) -> pd.DataFrame:
+    """A column for each engine: the geometric mean of its runs' ratios, each on its own split."""
+    if not score.is_size:
+        raise UserError(f"Ratios of {score.label} mean nothing. Set rank_by to a kind of error.")
+    column, split = results.scoring.column(score=score), ["dataset", "split"]
+    runs = results.metrics.assign(split=results.split_numbers())
+    baseline = runs[runs.engine == results.baseline].groupby(split)[column].median()
+    runs = runs.join(baseline.rename("baseline"), on=split, how="inner")
+    ratios = ratios_of(runs[column], runs.baseline).clip(1 / _LARGEST_RATIO, _LARGEST_RATIO)
+    return np.exp(_means_by_dataset(results, runs.assign(value=np.log(ratios))))
+
+
+def _means_by_dataset(results: Results, runs: pd.DataFrame) -> Any:
+    means = runs.groupby(["dataset", "engine"]).value.mean().unstack()
+    return means.reindex(index=results.grid.datasets, columns=results.grid.engines).astype(float)
+
+
+def by_engine(results: Results) -> Table:
+    scoring = results.scoring
+    columns = {"engine": [Cell(one, results.engine_label(one)) for one in results.grid.engines]}
+    columns |= _error_columns(ratios_by_dataset(results, scoring.ranked))
+    caption = (
+        f"{_ratio_in_words(results)} The error ratio is the geometric mean over the datasets, and "
+        "its interval speaks of other datasets of this kind."
+    )
+    if scoring.has("coverage"):
+        columns |= _coverage_columns(results)
+        caption += (
+            " Coverage is the share of rows in the 95% prediction band, as a mean over the "
+            "datasets."
+        )
+    if scoring.has("interval_score"):
+        of_bands = ratios_by_dataset(results, BUILT_IN["interval_score"])
+        columns["interval_score_ratio"] = [_geometric_mean(of_bands[one]) for one in of_bands]
+    seconds = [results.runs(engine).cpu_seconds.median() for engine in results.grid.engines]
+    columns["cpu_seconds"] = [number_cell(median, ",.1f") for median in seconds]
+
+    header = [Cell(name, _HEADINGS[name]) for name in columns]
+    rows = list(zip(*columns.values(), strict=True))
+    notes = results.processor_notes() + results.footnotes()
+    return Table(caption, header, rows, "l".ljust(len(header), "r"), notes)
+
+
+def _error_columns(ratios: pd.DataFrame) -> dict[str, list[Cell]]:
+    of_engines = [ratios[engine].dropna() for engine in ratios]
+    return {
+        "datasets": [number_cell(len(ratios)) for ratios in of_engines],
+        "error_ratio": [_geometric_mean(ratios) for ratios in of_engines],
+        "interval": [_interval(ratios) for ratios in of_engines],
+        "far_worse": [_count(ratios > _FAR_WORSE) for ratios in of_engines],
+    }
+
+
+def _coverage_columns(results: Results) -> dict[str, list[Cell]]:
+    of_runs = results.metrics[results.scoring.column(score=BUILT_IN["coverage"])]
+    coverage = _means_by_dataset(results, results.metrics.assign(value=of_runs))
+    of_engines = [coverage[engine].dropna() for engine in coverage]
+    return {
+        "coverage": [number_cell(shares.mean(), ".0%") for shares in of_engines],
+        "poorly_covered": [_count(shares < _POOR_COVERAGE) for shares in of_engines],
+    }
+
+
+def by_dataset(results: Results) -> Table:
+    ratios = ratios_by_dataset(results, results.scoring.ranked).drop(columns=results.baseline)
+    header = [Cell(engine, results.engine_label(engine)) for engine in ratios]
+    rows = [
+        [
+            Cell(dataset, results.dataset_label(dataset)),
+            *(number_cell(ratio, ".2f") for ratio in ratios.loc[dataset]),
+        ]
+        for dataset in results.grid.datasets
+    ]
+    caption = f"{_ratio_in_words(results)} Several runs give their geometric mean."
+    alignment = "l" + "r" * len(header)
+    return Table(
+        caption, [Cell("dataset", "Dataset"), *header], rows, alignment, results.footnotes()
+    )
+
+
+def _ratio_in_words(results: Results) -> str:
+    return (
+        f"The {results.scoring.described()}, divided by that of "
+        f"{results.engine_label(results.baseline)} on the same rows, and cut to between "
+        f"{1 / _LARGEST_RATIO:g} and {_LARGEST_RATIO}. Under 1 is better."
+    )
+
+
+def _geometric_mean(ratios: pd.Series) -> Cell:
+    return number_cell(math.exp(np.log(ratios).mean()), ".2f")
+
+
+def _interval(ratios: pd.Series) -> Cell:
+    logs = mean_over_datasets(np.log(ratios))
+    if not logs.low < logs.high:  # too few datasets, or the baseline itself
+        return EMPTY
+    return text_cell(f"{math.exp(logs.low):.2f} to {math.exp(logs.high):.2f}")
+
+
+def _count(is_counted: pd.Series) -> Cell:
+    """An engine that hasn't run has no count."""
+    return number_cell(is_counted.sum()) if len(is_counted) else EMPTY
