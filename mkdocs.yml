@@ -25,6 +25,7 @@ nav:
       - rates.md
       - templates.md
       - workflow.md
+      - questions.md
       - cluster.md
       - moving.md
   - Reference:
@@ -32,6 +33,7 @@ nav:
       - api.md
       - data.md
       - configuration.md
+      - recipes.md
       - engines.md
       - report.md
       - glossary.md
@@ -48,6 +50,7 @@ nav:
   - Results:
       - gallery.md
       - reference.md
+      - beyond.md
       - aggregation.md
       - benchmarks.md
 
