@@ -9,8 +9,8 @@ import numpy as np
 
 from manyview.core.bundle import ROOT
 from manyview.core.views import View
+from manyview.data.published.sources import RAW_DATA, fetch, read_manifest
 from manyview.data.readers import read_dataset
-from manyview.data.sources import RAW_DATA, fetch, read_manifest
 from manyview.kernel.compile.jit import load_entries
 from manyview.kernel.evaluate.program import from_tree
 from manyview.kernel.solve.least_squares import LEAST_SQUARES, Fitter

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from manyview.core.bundle import ROOT
 from manyview.core.views import Dataset, evenly
-from manyview.data.splits import split_views
+from manyview.data.splitting.splits import split_views
 from manyview.errors import counted
 from manyview.fitting.fit import fit_dataset
 from manyview.fitting.options import FitOptions

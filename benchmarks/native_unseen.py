@@ -10,7 +10,7 @@ import argparse
 import pandas as pd
 from common import published
 
-from manyview.data.splits import split_views
+from manyview.data.splitting.splits import split_views
 from manyview.model.settings import Settings
 from manyview.native.options import Options
 from manyview.native.search import search

@@ -16,7 +16,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from manyview.core.views import Dataset, Floats, View
-from manyview.data import arrays
+from manyview.data.formats import arrays
 from manyview.errors import UserError, listed
 from manyview.expression.tree import input_names
 from manyview.fitting.fit import fit_dataset

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from manyview.data.columns import Columns, column_names, read_numbers
-from manyview.data.computing import NoRowsError, rows_where, with_column
-from manyview.data.grammar import check_condition, check_expression, split_assignment
+from manyview.data.expressions.computing import NoRowsError, rows_where, with_column
+from manyview.data.expressions.grammar import check_condition, check_expression, split_assignment
 from manyview.data.readers import dataset_of, load_tables
+from manyview.data.roles.columns import Columns, column_names, read_numbers
 from manyview.data.tables import Layout, Table
 from manyview.errors import UserError
 from manyview.expression.operators import FUNCTIONS, TABLE

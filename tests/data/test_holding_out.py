@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from manyview.core.views import View
-from manyview.data.holding_out import split_at_edge, split_by_views, split_in_blocks
-from manyview.data.splits import read_split, write_split
+from manyview.data.splitting.holding_out import split_at_edge, split_by_views, split_in_blocks
+from manyview.data.splitting.splits import read_split, write_split
 from manyview.errors import UserError
 from support import load_study
 

@@ -9,9 +9,9 @@ import numpy as np
 import openpyxl
 import pytest
 
-from manyview.data import long_files
-from manyview.data.columns import Columns
+from manyview.data.formats import long_files
 from manyview.data.readers import read_dataset
+from manyview.data.roles.columns import Columns
 from manyview.data.tables import Coded, Layout
 from manyview.errors import UserError
 from support import CASES

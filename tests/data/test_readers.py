@@ -1,9 +1,10 @@
 import openpyxl
 import pytest
 
-from manyview.data import grouping, tables
-from manyview.data.columns import Columns
+from manyview.data import tables
 from manyview.data.readers import read_dataset
+from manyview.data.roles import grouping
+from manyview.data.roles.columns import Columns
 from manyview.errors import UserError
 
 CLEAN = "t,y\n0.5,1200.5\n1.25,-3\n2,0.001\n"

@@ -6,9 +6,9 @@ import sys
 import pytest
 import yaml
 
-from manyview.data import sources
-from manyview.data.preparing import prepare
-from manyview.data.recipes import read_recipe
+from manyview.data.published import sources
+from manyview.data.published.preparing import prepare
+from manyview.data.published.recipes import read_recipe
 from manyview.errors import UserError
 from support import REPO
 
@@ -89,7 +89,7 @@ def test_recipes_and_expressions_are_checked_without_numpy():
     script = (
         "import pathlib, sys\n"
         "sys.modules.update(numpy=None, pandas=None, pydantic=None)\n"
-        "from manyview.data.recipes import read_recipe\n"
+        "from manyview.data.published.recipes import read_recipe\n"
         "print(read_recipe(pathlib.Path(sys.argv[1])).sources[0].path)"
     )
     command = [sys.executable, "-c", script, REPO / "data/recipes/vapour.yaml"]

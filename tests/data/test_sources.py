@@ -10,9 +10,9 @@ from urllib.parse import unquote
 
 import pytest
 
-from manyview.data import sources
+from manyview.data.published import sources
+from manyview.data.published.sources import MIRROR_VARIABLE, Source, fetch, read_manifest
 from manyview.data.readers import read_dataset
-from manyview.data.sources import MIRROR_VARIABLE, Source, fetch, read_manifest
 from manyview.errors import UserError
 from support import REPO
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from manyview.core.views import View
-from manyview.data.splits import corrupt_a_view, read_split, split_views, write_split
+from manyview.data.splitting.splits import corrupt_a_view, read_split, split_views, write_split
 from manyview.errors import UserError
 
 

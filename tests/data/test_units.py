@@ -1,7 +1,7 @@
 import pytest
 
 from manyview import fit
-from manyview.data.units import column_units, powers_of, value_units
+from manyview.data.values.units import column_units, powers_of, value_units
 from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.model.names import Names

@@ -17,7 +17,7 @@ import pytest
 
 from engines import pysr_recording
 from manyview.data.readers import read_dataset
-from manyview.data.splits import corrupt_a_view, split_views, write_split
+from manyview.data.splitting.splits import corrupt_a_view, split_views, write_split
 from manyview.engines import adapters
 from manyview.engines.contract import Task
 from manyview.engines.search import run_search

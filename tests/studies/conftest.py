@@ -6,7 +6,7 @@ import pytest
 
 from manyview.core.files import write_json
 from manyview.core.views import Split, View
-from manyview.data.splits import write_split
+from manyview.data.splitting.splits import write_split
 from manyview.engines.runs import Proposal, Run, write_run
 from manyview.model.model import Model
 from manyview.model.names import Names

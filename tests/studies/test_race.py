@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from manyview.core.views import Split, View
-from manyview.data.splits import split_views
+from manyview.data.splitting.splits import split_views
 from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.model.parser import parse

@@ -12,9 +12,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import scale
 
 from manyview.core.views import Split, View
+from manyview.data.published.sources import MIRROR_VARIABLE, Source, fetch
 from manyview.data.readers import read_dataset
-from manyview.data.sources import MIRROR_VARIABLE, Source, fetch
-from manyview.data.splits import split_views
+from manyview.data.splitting.splits import split_views
 from manyview.errors import UserError
 from manyview.regression.lars import NormalisedLassoLars
 from manyview.studies.regression.sizes import model_size

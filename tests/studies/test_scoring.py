@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score
 
 import manyview
 from manyview.core.views import Split, View
-from manyview.data.splits import split_views
+from manyview.data.splitting.splits import split_views
 from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.model.parser import parse

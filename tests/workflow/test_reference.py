@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from manyview.data.splits import read_split
+from manyview.data.splitting.splits import read_split
 from manyview.studies.common.scoring.judge import Judge
 from manyview.studies.multiview.best_models import Best
 from manyview.studies.race.tables import TABLES as RACE_TABLES

@@ -13,7 +13,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from manyview.core.bundle import ROOT
 from manyview.errors import UserError
-from manyview.data.sources import RAW_DATA
+from manyview.data.published.sources import RAW_DATA
 from manyview.studies.agenda import Agenda
 from manyview.studies.closing import closing_report, discard_spares, say_if_a_disk_is_full
 from manyview.studies.common.checksums import program_digest

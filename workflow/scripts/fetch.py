@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from manyview.data.recipes import read_recipe
-from manyview.data.sources import RAW_DATA, fetch, read_manifest
+from manyview.data.published.recipes import read_recipe
+from manyview.data.published.sources import RAW_DATA, fetch, read_manifest
 
 manifest, dataset = Path(sys.argv[1]), sys.argv[2]
 is_recipe = manifest.suffix != ".csv"

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from manyview.data.sources import RAW_DATA, read_manifest
+from manyview.data.published.sources import RAW_DATA, read_manifest
 from manyview.studies.common.analysis.metrics import write_metrics
 from manyview.studies.common.grid import PUBLISHED
 from manyview.studies.regression.metrics import published_metrics

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from manyview.data.splits import write_split
+from manyview.data.splitting.splits import write_split
 from manyview.errors import UserError
 from manyview.studies.common.receipts import write_receipt
 from manyview.studies.race.known_laws import experiment_of

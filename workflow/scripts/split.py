@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from manyview.core.files import write_json
-from manyview.data.splits import write_split
+from manyview.data.splitting.splits import write_split
 from manyview.studies.common.receipts import write_receipt
 from manyview.studies.common.splitting import files_of, split_data
 

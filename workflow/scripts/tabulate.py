@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from manyview.data.preparing import prepare
-from manyview.data.recipes import read_recipe
-from manyview.data.sources import RAW_DATA
+from manyview.data.published.preparing import prepare
+from manyview.data.published.recipes import read_recipe
+from manyview.data.published.sources import RAW_DATA
 from manyview.studies.common.receipts import write_receipt
 
 recipe_file, output = map(Path, sys.argv[1:])

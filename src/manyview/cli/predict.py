@@ -61,9 +61,9 @@ def predict(
     """Print a saved law's predictions for DATA, as CSV. Columns default to the model's."""
     from dataclasses import replace
 
-    from manyview.data.columns import Columns
-    from manyview.data.grouping import assemble_dataset
-    from manyview.data.labels import levels_of
+    from manyview.data.roles.columns import Columns
+    from manyview.data.roles.grouping import assemble_dataset
+    from manyview.data.roles.labels import levels_of
     from manyview.data.tables import Layout
     from manyview.fitting.inverse import inverted_rows
     from manyview.fitting.new_data import for_views_by, read_for_model

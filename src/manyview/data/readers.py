@@ -8,19 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from manyview.core.views import Dataset
-from manyview.data.columns import Columns, column_names, complete
-from manyview.data.computing import tables_where
-from manyview.data.folders import UNREADABLE, WORKBOOKS, other_files, table_files
-from manyview.data.grammar import columns_compared_with_text
-from manyview.data.grouping import assemble_dataset, check_view_count
+from manyview.data.expressions.computing import tables_where
+from manyview.data.expressions.grammar import columns_compared_with_text
+from manyview.data.formats.folders import UNREADABLE, WORKBOOKS, other_files, table_files
+from manyview.data.formats.long_files import read_text_tables
+from manyview.data.formats.text_files import TextFile
+from manyview.data.formats.workbooks import read_workbook
 from manyview.data.layouts.finding import tables_in
 from manyview.data.layouts.summaries import as_replicates
 from manyview.data.layouts.wide import narrowed
-from manyview.data.long_files import read_text_tables
+from manyview.data.roles.columns import Columns, column_names, complete
+from manyview.data.roles.grouping import assemble_dataset, check_view_count
 from manyview.data.tables import MAX_ROWS, Layout, Table, check_bytes
-from manyview.data.text_files import TextFile
-from manyview.data.times import with_times
-from manyview.data.workbooks import read_workbook
+from manyview.data.values.times import with_times
 from manyview.errors import UserError, listed
 
 _MOST_NAMED = 3

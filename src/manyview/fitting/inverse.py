@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.data.columns import Columns, column_names, find_column, read_numbers
-from manyview.data.labels import labels_of
-from manyview.data.limits import without_limit_marks
+from manyview.data.roles.columns import Columns, column_names, find_column, read_numbers
+from manyview.data.roles.labels import labels_of
 from manyview.data.tables import Table
+from manyview.data.values.limits import without_limit_marks
 from manyview.errors import UserError, counted
 from manyview.fitting.predicting import Predictor, Rows, unlike
 

@@ -6,14 +6,21 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from manyview.data.columns import Columns, column_names, find_column, has_column, skipped, units_of
-from manyview.data.labels import lookalikes
 from manyview.data.layouts.summaries import as_replicates
 from manyview.data.layouts.wide import narrowed
 from manyview.data.readers import load_tables
+from manyview.data.roles.columns import (
+    Columns,
+    column_names,
+    find_column,
+    has_column,
+    skipped,
+    units_of,
+)
+from manyview.data.roles.labels import lookalikes
 from manyview.data.tables import Layout, Table
-from manyview.data.times import Origins, with_times
-from manyview.data.units import as_meant, header_unit, same_unit, without_unit
+from manyview.data.values.times import Origins, with_times
+from manyview.data.values.units import as_meant, header_unit, same_unit, without_unit
 from manyview.errors import UserError, counted, listed
 from manyview.expression.tree import input_column, role, symbols
 from manyview.model.model import Model

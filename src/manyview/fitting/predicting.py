@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Dataset, Floats
-from manyview.data.columns import Columns, column_names, find_column, has_column, read_numbers
-from manyview.data.labels import labels_of, levels_in
-from manyview.data.stacking import doses_in
+from manyview.data.roles.columns import Columns, column_names, find_column, has_column, read_numbers
+from manyview.data.roles.labels import labels_of, levels_in
+from manyview.data.roles.stacking import doses_in
 from manyview.data.tables import Table
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.fitting.new_data import (
     check_new_labels,
@@ -108,7 +108,7 @@ class Predictor:
 
     def of_data(self, data: Any, views: Any, sigma: Any = None) -> Floats:
         """For a DataFrame, which may hold its own views and sigmas, or for an array of inputs."""
-        from manyview.data.frames import (
+        from manyview.data.formats.frames import (
             frame_table,
             labels_in,
         )  # here, since pandas is slow to load
@@ -185,7 +185,7 @@ class Predictor:
 
     def of_rows(self, X: Floats, views: Any, sigma: Any) -> Floats:
         """`views` is a label for each row, or one for all."""
-        from manyview.data.arrays import (
+        from manyview.data.formats.arrays import (
             as_sigma,
             groups,
         )  # here, since scikit-learn is slow to load

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Dataset, joined
-from manyview.data.columns import Columns, Mentioned
-from manyview.data.labels import warn_of_lookalikes
 from manyview.data.readers import dataset_of, read_dataset
+from manyview.data.roles.columns import Columns, Mentioned
+from manyview.data.roles.labels import warn_of_lookalikes
 from manyview.data.tables import Layout
-from manyview.data.units import column_units
+from manyview.data.values.units import column_units
 from manyview.errors import UserError, counted, unknown_name
 from manyview.fitting.conditions.conditioning import check_conditions
 from manyview.fitting.library.laws import every_law, find_named
@@ -69,7 +69,7 @@ def read(
     paths = data if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(one, str | PathLike) for one in paths):
         return read_dataset([*map(Path, paths)], columns, layout)
-    from manyview.data.frames import frame_table  # here, since pandas is slow to load
+    from manyview.data.formats.frames import frame_table  # here, since pandas is slow to load
 
     if replace(layout, wide=False, time_format=None) != Layout():
         raise UserError("header, delimiter, sheet and encoding apply only to a file.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from manyview.core.views import OUTPUT_INPUT, Floats
-from manyview.data.units import value_units
+from manyview.data.values.units import value_units
 from manyview.errors import unknown_name
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.predicting import header_for

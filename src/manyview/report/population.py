@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from manyview.core.files import finite_or_none
-from manyview.data.units import value_units, without_unit
+from manyview.data.values.units import value_units, without_unit
 from manyview.errors import counted, listed
 from manyview.fitting.population.estimate import PooledEstimate
 from manyview.model.population import Term

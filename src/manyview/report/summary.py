@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from manyview.core.views import Dataset
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.errors import counted, listed
 from manyview.expression.system import System
 from manyview.fitting.infer.estimate import Estimate

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.data.units import value_units
+from manyview.data.values.units import value_units
 from manyview.errors import counted
 from manyview.expression.latex import name_latex
 from manyview.fitting.infer.estimate import Estimate

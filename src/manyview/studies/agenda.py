@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from manyview.core.files import read_json, remove_leftovers, write_json
-from manyview.data.sources import RAW_DATA
+from manyview.data.published.sources import RAW_DATA
 from manyview.errors import counted
 from manyview.studies.common.grid import RunKey
 from manyview.studies.common.origins import changes

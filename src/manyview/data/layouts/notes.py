@@ -1,6 +1,6 @@
 """Notes under a table, such as an instrument's settings."""
 
-from manyview.data.headers import has_number, table_heads
+from manyview.data.layouts.headers import has_number, table_heads
 from manyview.data.layouts.rows import Shape, is_value
 from manyview.data.tables import Grid
 from manyview.errors import counted

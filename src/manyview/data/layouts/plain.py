@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 
-from manyview.data.headers import filled, find_heading, has_number
+from manyview.data.layouts.headers import filled, find_heading, has_number
 from manyview.data.tables import WHITESPACE, Cells, Grid, Layout, Table
 from manyview.errors import UserError
 

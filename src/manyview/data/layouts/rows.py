@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple, Self
 
-from manyview.data.cells import is_date, is_measurement, is_missing
 from manyview.data.tables import SAMPLE_ROWS, Cells, Grid
+from manyview.data.values.cells import is_date, is_measurement, is_missing
 
 
 def is_value(cell: str) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from manyview.data.cells import is_missing
-from manyview.data.headers import are_units, filled, first_data_row, usual_width
+from manyview.data.layouts.headers import are_units, filled, first_data_row, usual_width
 from manyview.data.layouts.summaries import STATISTIC, are_summaries, statistic
 from manyview.data.tables import Cells, Grid, Layout
+from manyview.data.values.cells import is_missing
 
 _MOST_LINES = 3  # of a heading: the samples, the columns and their units
 _REPLICATE = re.compile(r"(y|r|rep(licate)?\.?|trial|run) ?\d+", re.I)

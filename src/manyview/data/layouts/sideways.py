@@ -2,10 +2,10 @@
 
 from itertools import zip_longest
 
-from manyview.data.cells import is_missing
-from manyview.data.headers import filled, has_names
+from manyview.data.layouts.headers import filled, has_names
 from manyview.data.layouts.rows import is_value
 from manyview.data.tables import MAX_COLUMNS, Cells, Grid, Layout
+from manyview.data.values.cells import is_missing
 
 _FEWEST_VALUES = 3
 

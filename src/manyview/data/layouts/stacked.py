@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from manyview.data.cells import is_date, is_duration, is_missing, to_number
-from manyview.data.headers import filled, has_number
+from manyview.data.layouts.headers import filled, has_number
 from manyview.data.layouts.rows import Shape, is_value
 from manyview.data.tables import SAMPLE_ROWS, Cells, Grid
+from manyview.data.values.cells import is_date, is_duration, is_missing, to_number
 
 _FEWEST_ROWS = 2  # under a title that has no header of its own
 

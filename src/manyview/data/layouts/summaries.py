@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.data.columns import column_names, read_numbers
+from manyview.data.roles.columns import column_names, read_numbers
 from manyview.data.tables import Table, check_length
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError
 
 _SPELLINGS = {

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from manyview.data.cells import is_measurement, is_missing
-from manyview.data.columns import (
+from manyview.data.roles.columns import (
     Columns,
     column_names,
     find_column,
@@ -14,8 +13,9 @@ from manyview.data.columns import (
     skipped,
 )
 from manyview.data.tables import Table
-from manyview.data.times import date_beside
-from manyview.data.units import header_unit, is_unit, same_unit, without_unit
+from manyview.data.values.cells import is_measurement, is_missing
+from manyview.data.values.times import date_beside
+from manyview.data.values.units import header_unit, is_unit, same_unit, without_unit
 from manyview.errors import UserError
 
 _TIME = re.compile(

@@ -45,7 +45,7 @@ def compare(
             X, chosen, view or views, x, y, sigma, [*map(str, formulas)], [*map(str, laws)]
         )
     else:
-        from manyview.data import arrays  # here, since scikit-learn is slow to load
+        from manyview.data.formats import arrays  # here, since scikit-learn is slow to load
 
         X, levels = arrays.without_levels(X, views, chosen.level_columns, is_needed=True)
         dataset = arrays.as_dataset(

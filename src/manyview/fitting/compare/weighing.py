@@ -10,7 +10,7 @@ import numpy as np
 
 from manyview.core.sampling import in_own_order
 from manyview.core.views import Dataset, View
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed
 from manyview.expression.system import System
 from manyview.expression.tree import input_column, input_names, role, symbols

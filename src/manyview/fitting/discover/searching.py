@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 from threadpoolctl import threadpool_limits
 
 from manyview.core.views import Dataset, Floats, View
-from manyview.data.units import powers_of
+from manyview.data.values.units import powers_of
 from manyview.engines.platforms import require_posix
 from manyview.errors import UserError, counted, unknown_name
 from manyview.expression.tree import input_names

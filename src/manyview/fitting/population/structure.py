@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Dataset, Floats, View
-from manyview.data.labels import lookalikes
+from manyview.data.roles.labels import lookalikes
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.expression.algebra import is_call, operands, terms_of
 from manyview.expression.tree import Number, walk

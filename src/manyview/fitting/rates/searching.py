@@ -11,7 +11,7 @@ import numpy as np
 
 from manyview.core.sampling import in_own_order, some_rows, some_views
 from manyview.core.views import Dataset, View
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed
 from manyview.expression.system import System
 from manyview.expression.tree import Number, Symbol, input_names, state_names

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from manyview.core.views import Dataset, boxes_of
-from manyview.data.columns import Mentioned
-from manyview.data.units import without_unit
+from manyview.data.roles.columns import Mentioned
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.evaluate import evaluate

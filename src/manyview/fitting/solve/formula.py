@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.tree import Node, Number, Symbol

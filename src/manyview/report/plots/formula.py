@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.expression.latex import latex_terms, name_latex
 from manyview.expression.system import System
 from manyview.expression.tree import Node

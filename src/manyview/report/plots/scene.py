@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, LogFormatterSciNotation, NullLocator
 
 from manyview.core.views import Floats, View, output_of
-from manyview.data.units import header_unit, without_unit
+from manyview.data.values.units import header_unit, without_unit
 from manyview.model.model import Model
 from manyview.model.names import Names
 from manyview.report.plots.fit_panel import TRAIN_POINTS, curve_at, draw_points, refined, rows_along

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from manyview.data.grammar import check_condition
+from manyview.data.expressions.grammar import check_condition
 from manyview.errors import UserError, unknown_name
 from manyview.studies.common.grid import PUBLISHED
 

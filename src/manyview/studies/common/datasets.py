@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from manyview.data.folders import table_files
-from manyview.data.recipes import VIEW_COLUMN, read_recipe
-from manyview.data.sources import RAW_DATA, Source
+from manyview.data.formats.folders import table_files
+from manyview.data.published.recipes import VIEW_COLUMN, read_recipe
+from manyview.data.published.sources import RAW_DATA, Source
 from manyview.errors import UserError
 from manyview.studies.common.checksums import digest, file_digest
 from manyview.studies.common.config import ByColumn, Edge, TableDefinition

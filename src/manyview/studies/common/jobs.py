@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 
-from manyview.data.sources import MIRROR_VARIABLE
+from manyview.data.published.sources import MIRROR_VARIABLE
 from manyview.engines.supervisor import OWNER_VARIABLE
 from manyview.studies.common.config import Config
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from manyview.core.files import write_bytes
 from manyview.core.views import Split
-from manyview.data.splits import read_split
+from manyview.data.splitting.splits import read_split
 from manyview.errors import UserError
 from manyview.studies.common.checksums import digest
 from manyview.studies.common.receipts import has_receipt

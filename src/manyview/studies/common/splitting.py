@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Dataset, Split
-from manyview.data import holding_out
-from manyview.data.columns import Columns, column_names, complete, find_column, has_column
+from manyview.data.published.sources import RAW_DATA, fetch, read_manifest
 from manyview.data.readers import dataset_of, load_tables, read_dataset
-from manyview.data.sources import RAW_DATA, fetch, read_manifest
-from manyview.data.splits import corrupt_a_view, split_views
+from manyview.data.roles.columns import Columns, column_names, complete, find_column, has_column
+from manyview.data.splitting import holding_out
+from manyview.data.splitting.splits import corrupt_a_view, split_views
 from manyview.data.tables import Layout, Table
 from manyview.errors import UserError, unknown_name
 from manyview.model.names import Names

@@ -114,7 +114,7 @@ class Migration:
 
     def _had_todays_rows(self, plan: Plan, key: RunKey, path: Path, today: Origin) -> bool:
         try:
-            from manyview.data.splits import split_text
+            from manyview.data.splitting.splits import split_text
 
             split = plan.fresh_split(key)
         except ImportError as error:

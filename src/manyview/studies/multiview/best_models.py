@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from manyview.core.files import finite_or_none, read_json, write_json
-from manyview.data.splits import read_split
+from manyview.data.splitting.splits import read_split
 from manyview.engines.runs import read_run
 from manyview.expression.tree import Node
 from manyview.model.model import Model

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from manyview.core.files import escaped
-from manyview.data.splits import read_split
+from manyview.data.splitting.splits import read_split
 from manyview.engines.audit import counted_params
 from manyview.engines.contract import exceeded_caps
 from manyview.engines.runs import Run, read_run

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from manyview.data.sources import read_manifest
+from manyview.data.published.sources import read_manifest
 from manyview.engines import adapters
 from manyview.engines.contract import Support, ignored_settings, negotiate
 from manyview.engines.platforms import has_build, this_platform

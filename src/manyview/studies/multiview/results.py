@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from manyview.core.views import Split, View, evenly
-from manyview.data.splits import read_split
-from manyview.data.units import without_unit
+from manyview.data.splitting.splits import read_split
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.expression.tree import Node, symbols
 from manyview.model.names import Names

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from manyview.core.views import Split, View
-from manyview.data.holding_out import views_in_turn, withholding
+from manyview.data.splitting.holding_out import views_in_turn, withholding
 from manyview.engines.runs import Proposal, Run
 from manyview.engines.search import run_search
 from manyview.errors import UserError

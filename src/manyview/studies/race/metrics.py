@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from manyview.core.views import Split
-from manyview.data.splits import read_split
+from manyview.data.splitting.splits import read_split
 from manyview.engines.audit import counted_params
 from manyview.engines.contract import Support
 from manyview.engines.runs import Milestone, Run, read_run

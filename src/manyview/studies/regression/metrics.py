@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from manyview.data.sources import Source
+from manyview.data.published.sources import Source
 from manyview.errors import UserError
 from manyview.studies.common.grid import Grid, RunKey
 from manyview.studies.regression.trials import ERRORS, Trial, read_trial

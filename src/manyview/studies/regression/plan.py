@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from manyview.data.sources import Source, read_manifest
+from manyview.data.published.sources import Source, read_manifest
 from manyview.errors import UserError, unknown_name
 from manyview.studies.common.config import Config, RegressionConfig, TableDefinition
 from manyview.studies.common.datasets import Data, locate, manifest_file, splitting_of

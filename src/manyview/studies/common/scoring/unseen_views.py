@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from manyview.core.views import Split, View
-from manyview.data.splits import shuffled_rows
+from manyview.data.splitting.splits import shuffled_rows
 from manyview.errors import UserError
 from manyview.expression.algebra import without_kinks
 from manyview.model.model import Model

@@ -10,9 +10,9 @@ from itertools import compress
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.data import cells
 from manyview.data.tables import FRAME, Table
-from manyview.data.units import header_unit, without_unit
+from manyview.data.values import cells
+from manyview.data.values.units import header_unit, without_unit
 from manyview.errors import UserError, unknown_name
 
 _COUNTER = re.compile(

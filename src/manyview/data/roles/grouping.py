@@ -18,12 +18,12 @@ from manyview.core.views import (
     doses_key,
     output_of,
 )
-from manyview.data.columns import Columns, column_names, find_column, read_numbers, units_of
-from manyview.data.labels import JOINT, coded, labels_of, levels_of, warn_of_lookalikes
-from manyview.data.limits import without_limit_marks
-from manyview.data.stacking import doses_in, stacked
+from manyview.data.roles.columns import Columns, column_names, find_column, read_numbers, units_of
+from manyview.data.roles.labels import JOINT, coded, labels_of, levels_of, warn_of_lookalikes
+from manyview.data.roles.stacking import doses_in, stacked
 from manyview.data.tables import Table
-from manyview.data.units import same_unit
+from manyview.data.values.limits import without_limit_marks
+from manyview.data.values.units import same_unit
 from manyview.errors import UserError, counted
 
 MAX_VIEWS = 100_000

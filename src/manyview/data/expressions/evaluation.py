@@ -13,16 +13,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.data import cells
-from manyview.data.columns import (
+from manyview.data.expressions.grammar import ORDERINGS, Call, Column, Expression
+from manyview.data.roles.columns import (
     column_names,
     decimal_mark_of,
     find_column,
     has_column,
     to_numbers,
 )
-from manyview.data.grammar import ORDERINGS, Call, Column, Expression
 from manyview.data.tables import Table
+from manyview.data.values import cells
 from manyview.errors import UserError, unknown_name
 from manyview.expression.operators import TABLE
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.data.cells import BELOW, BEYOND, looks_numeric
-from manyview.data.columns import find_column
+from manyview.data.roles.columns import find_column
 from manyview.data.tables import Table
+from manyview.data.values.cells import BELOW, BEYOND, looks_numeric
 from manyview.errors import UserError
 
 

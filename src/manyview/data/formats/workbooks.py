@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from manyview.data import tables
-from manyview.data.cells import looks_numeric, normalised, unescaped
 from manyview.data.tables import SAMPLE_ROWS, Cells, Grid
+from manyview.data.values.cells import looks_numeric, normalised, unescaped
 from manyview.errors import UserError, unknown_name
 
 _MARKUP = 5  # a sheet's XML is about this many times the size of its CSV

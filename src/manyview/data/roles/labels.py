@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from manyview.core.views import Array
-from manyview.data.columns import find_column
+from manyview.data.roles.columns import find_column
 from manyview.data.tables import Coded, Table
 from manyview.errors import UserError, listed
 

@@ -14,8 +14,8 @@ from itertools import islice
 from pathlib import Path
 
 from manyview.data import tables
-from manyview.data.cells import looks_numeric, normalised, unescaped
 from manyview.data.tables import SAMPLE_ROWS, WHITESPACE, Cells, Grid
+from manyview.data.values.cells import looks_numeric, normalised, unescaped
 from manyview.errors import UserError
 
 # In order of preference, since a tab or a semicolon is never part of a number.

@@ -7,8 +7,8 @@ from datetime import datetime
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.data.cells import DATE, is_missing
-from manyview.data.durations import DAY, seconds_of
+from manyview.data.values.cells import DATE, is_missing
+from manyview.data.values.durations import DAY, seconds_of
 from manyview.errors import UserError
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+ ?(Z|[-+][\d:]+)?)?")

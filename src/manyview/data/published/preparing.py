@@ -9,13 +9,20 @@ from typing import Any
 
 from manyview.core.files import csv_text, write_bytes
 from manyview.core.names import natural_key
-from manyview.data.columns import find_column
-from manyview.data.computing import rows_where, with_cells, with_column
-from manyview.data.evaluation import Rows, numbers_of, texts_of
-from manyview.data.grammar import Column
-from manyview.data.raw_tables import read_raw_table
-from manyview.data.recipes import VIEW_COLUMN, Additions, Placeholder, Recipe, Where, located_in
-from manyview.data.sources import fetch
+from manyview.data.expressions.computing import rows_where, with_cells, with_column
+from manyview.data.expressions.evaluation import Rows, numbers_of, texts_of
+from manyview.data.expressions.grammar import Column
+from manyview.data.published.raw_tables import read_raw_table
+from manyview.data.published.recipes import (
+    VIEW_COLUMN,
+    Additions,
+    Placeholder,
+    Recipe,
+    Where,
+    located_in,
+)
+from manyview.data.published.sources import fetch
+from manyview.data.roles.columns import find_column
 from manyview.data.tables import Cells, Table
 from manyview.errors import UserError, counted
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from manyview.core.views import OUTPUT_PLACE, Array, Doses, Floats
-from manyview.data.cells import is_missing
-from manyview.data.columns import Columns, find_column, read_numbers
-from manyview.data.labels import labels_of
+from manyview.data.roles.columns import Columns, find_column, read_numbers
+from manyview.data.roles.labels import labels_of
 from manyview.data.tables import Table
+from manyview.data.values.cells import is_missing
 from manyview.errors import UserError, counted
 
 logger = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from sklearn.utils.validation import column_or_1d
 
 from manyview.core.names import natural_key
 from manyview.core.views import Dataset, Floats, View
-from manyview.data.columns import Columns
-from manyview.data.frames import ONLY_VIEW, labels_in
-from manyview.data.grouping import check_successes
-from manyview.data.labels import levels_in, warn_of_lookalikes
+from manyview.data.formats.frames import ONLY_VIEW, labels_in
+from manyview.data.roles.columns import Columns
+from manyview.data.roles.grouping import check_successes
+from manyview.data.roles.labels import levels_in, warn_of_lookalikes
 from manyview.errors import UserError, counted, unknown_name
 from manyview.expression.tree import input_names
 

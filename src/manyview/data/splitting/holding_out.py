@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from manyview.core.views import Array, Floats, Split, View
-from manyview.data.splits import shuffled_rows
+from manyview.data.splitting.splits import shuffled_rows
 from manyview.errors import UserError
 
 _ROUNDING = 1e-9  # of a view's range: a row this near the edge is on it, and so a training row

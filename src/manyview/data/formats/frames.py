@@ -8,7 +8,7 @@ import pandas as pd
 
 from manyview.core.views import Floats
 from manyview.data.tables import FRAME, Table, check_length
-from manyview.data.units import without_unit
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError
 
 ONLY_VIEW = "all"

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.data.columns import column_names, find_column
-from manyview.data.evaluation import Rows, as_texts, evaluate, numbers_of, taken
-from manyview.data.grammar import Call, Column, Expression, parse, parse_condition
+from manyview.data.expressions.evaluation import Rows, as_texts, evaluate, numbers_of, taken
+from manyview.data.expressions.grammar import Call, Column, Expression, parse, parse_condition
+from manyview.data.roles.columns import column_names, find_column
 from manyview.data.tables import Table
 from manyview.errors import UserError, counted
 

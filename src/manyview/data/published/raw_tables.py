@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from manyview.data.recipes import Reading
+from manyview.data.formats.text_files import TextFile
+from manyview.data.published.recipes import Reading
 from manyview.data.tables import WHITESPACE, Cells, Grid, Table
-from manyview.data.text_files import TextFile
 from manyview.errors import UserError, counted
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from manyview.core.views import Floats
 from manyview.data import tables
-from manyview.data.cells import MISSING, is_missing, is_plain_number, normalised, unescaped
-from manyview.data.columns import find_column, has_column
+from manyview.data.formats.text_files import TextFile
 from manyview.data.layouts.finding import tables_in
 from manyview.data.layouts.plain import is_summary
+from manyview.data.roles.columns import find_column, has_column
 from manyview.data.tables import WHITESPACE, Coded, Layout, Table
-from manyview.data.text_files import TextFile
+from manyview.data.values.cells import MISSING, is_missing, is_plain_number, normalised, unescaped
 
 _FIRST_LINES = 400
 _NO_WORDS = {*MISSING, "true", "false", "inf", "infinity"}

@@ -15,8 +15,8 @@ from typing import Any
 import yaml
 
 from manyview.core.files import read_bytes
-from manyview.data.grammar import check_condition, check_expression, split_assignment
-from manyview.data.sources import Source
+from manyview.data.expressions.grammar import check_condition, check_expression, split_assignment
+from manyview.data.published.sources import Source
 from manyview.errors import UserError, unknown_name
 
 VIEW_COLUMN = "view"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import OUTPUT_INPUT, Floats
-from manyview.data.unit_names import in_pint
+from manyview.data.values.unit_names import in_pint
 from manyview.errors import UserError, unknown_name
 from manyview.model.dimensions import dimensions_of
 from manyview.model.model import Model

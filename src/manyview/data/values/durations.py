@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.data.cells import DURATION, is_missing
+from manyview.data.values.cells import DURATION, is_missing
 from manyview.errors import UserError
 
 DAY = 86_400

@@ -1,0 +1,1 @@
+"""What kinds of file and object hold a table, and how each is cut into cells."""

@@ -1,0 +1,1 @@
+"""Files of others: downloaded, checked, and prepared by recipes."""

@@ -1,0 +1,1 @@
+"""Which column plays which part, and how rows become views."""
