@@ -22,14 +22,24 @@ from manyview.expression.tree import input_names
 from manyview.fitting.fit import fit_dataset
 from manyview.fitting.options import FitOptions
 from manyview.fitting.predicting import NEW_VIEW, Predictor
-from manyview.fitting.reading import read
+from manyview.fitting.reading import mentioned_in, read
 from manyview.fitting.refit import held_out_predictions, refit_law
 from manyview.fitting.result import Result
 from manyview.report.frames import band_frame
 from manyview.report.tables import Summary
 from manyview.scoring import HOW_TO_ROUTE, check_scorer_gets_views
 
-_OF_FILES = ("header", "delimiter", "sheet", "encoding", "skip", "time_format")
+_OF_FILES = (
+    "header",
+    "delimiter",
+    "sheet",
+    "encoding",
+    "skip",
+    "time_format",
+    "where",
+    "compute",
+    "measured",
+)
 
 
 class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -170,7 +180,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         X, y, sample_weight, views = arrays.without_masked(X, y, sample_weight, views)
         y, predicted = self.held_out(X, y, views)
-        if not (self.model_.names.outputs or self.model_.names.dose):
+        if not (self.model_.names.outputs or self.model_.names.has_schedules):
             return float(r2_score(y, predicted, sample_weight=sample_weight))
         scores, weights = (
             [],
@@ -187,7 +197,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """y on the law's scale, and the predictions that `score` judges."""
         model, trials = self._fitted().model, self.result_.options.trials
         y = np.asarray(y, float) / np.asarray(X[trials], float) if trials else y
-        if views is None or not model.n_params or model.names.outputs or model.names.dose:
+        if views is None or not model.n_params or model.names.outputs or model.names.has_schedules:
             return y, self.predict(X, views)
         X, levels = arrays.without_levels(X, views, self.result_.options.level_columns)
         if model.population:
@@ -271,7 +281,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             and {*columns} <= {*getattr(X, "columns", ())}
         ):
             views = NEW_VIEW + " " + X[columns].astype(str).agg(", ".join, axis=1)
-        if model.names.dose:
+        if model.names.has_schedules:
             return Predictor(model, kind, self.result_.estimate.level).of_data(X, views, sigma)
         X, levels = arrays.without_levels(X, views, columns)
         predictor, masked = (
@@ -303,8 +313,13 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         shape = np.asarray(y).shape
         has_several = len(shape) == 2 and shape[1] > 1 and not options.wide
         known = () if reset else self.model_.names.given_inputs
+        if reset:
+            has_rates = (mentioned := mentioned_in(options)) and mentioned.time
+            is_driven = bool(has_rates and arrays.changes_within_a_view(X, views))
+        else:
+            is_driven = bool(self.model_.names.held)
         if not isinstance(X, str | PathLike) and (
-            options.dose or (has_several and (options.rates or options.formula))
+            options.dose or is_driven or (has_several and (options.rates or options.formula))
         ):
             X, names = arrays.as_frame(X, y, views, sigma)
             taken = (

@@ -1,12 +1,9 @@
 """The compiled integrator against SciPy's and against closed forms."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from manyview.core.views import with_marks
 from manyview.expression.evaluate import evaluate
 from manyview.expression.operators import TABLE
 from manyview.expression.system import ROUGH, System
@@ -82,14 +79,6 @@ def test_times_may_repeat_come_in_any_order_and_lie_before_the_first_value():
     times = np.random.default_rng(0).choice(np.linspace(-2, 5, 30), 200)
     curve = law_of(system_of(["-A*Y1"], ["B"])).values(times[:, None], np.array([0.7, 3]))
     assert curve == pytest.approx(3 * np.exp(-0.7 * times), rel=1e-7)
-
-
-def test_doses_add_up_and_count_from_their_own_time():
-    doses, times = ((0.0, 2.0), (1.5, 1.0), (4.0, 3.0)), np.array([0, 1, 1.5, 2, 4, 9.0])
-    system = replace(system_of(["-A*Y1"], ["0"]), dosed=0, doses={"a": doses, "b": ()})
-    X = np.vstack([with_marks(times[:, None], None, one) for one in (doses, ())])
-    true = sum(amount * np.exp(-0.4 * (times - at)) * (times >= at) for at, amount in doses)
-    assert law_of(system).values(X, np.array([0.4])) == pytest.approx([*true, *0 * true], rel=1e-7)
 
 
 def test_a_state_that_runs_out_stays_empty():

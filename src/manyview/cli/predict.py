@@ -1,7 +1,7 @@
 """`manyview predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -9,16 +9,23 @@ from manyview.cli import options
 from manyview.core.files import csv_text
 from manyview.errors import UserError
 from manyview.fitting.options import (
+    COMPUTE_HELP,
     DELIMITER_HELP,
     ENCODING_HELP,
     HEADER_HELP,
+    MEASURED_HELP,
     SHEET_HELP,
     SKIP_HELP,
     TIME_HELP,
+    WHERE_HELP,
     WIDE_HELP,
     FitOptions,
 )
 from manyview.model.inference import check_level
+
+if TYPE_CHECKING:
+    from manyview.core.views import Dataset
+    from manyview.model.model import Model
 
 
 def predict(
@@ -54,6 +61,9 @@ def predict(
     sheet: Annotated[str | None, Option(metavar="NAME", help=SHEET_HELP)] = None,
     wide: Annotated[bool, Option("--wide", help=WIDE_HELP)] = False,
     skip: Annotated[list[str] | None, Option(metavar="COL", help=SKIP_HELP)] = None,
+    where: Annotated[str | None, Option(metavar="EXPR", help=WHERE_HELP)] = None,
+    compute: Annotated[list[str] | None, Option(metavar="NAME=EXPR", help=COMPUTE_HELP)] = None,
+    measured: Annotated[str | None, Option(metavar="COL", help=MEASURED_HELP)] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help=ENCODING_HELP)] = None,
     time_format: Annotated[str | None, Option(metavar="FORM", help=TIME_HELP)] = None,
     out: options.OutFolder = None,
@@ -65,8 +75,9 @@ def predict(
     from manyview.data.roles.grouping import assemble_dataset
     from manyview.data.roles.labels import levels_of
     from manyview.data.tables import Layout
+    from manyview.fitting import printed_rows
     from manyview.fitting.inverse import inverted_rows
-    from manyview.fitting.new_data import for_views_by, read_for_model
+    from manyview.fitting.new_data import for_views_by, load_for_model, read_for_model
     from manyview.fitting.predicting import Predictor
     from manyview.model.model import Model
 
@@ -82,51 +93,55 @@ def predict(
         raise UserError("--trials and --limit describe the y of a --refit.")
     check_level(level)
     model_file = model_file / "model.json" if model_file.is_dir() else model_file
-    model, layout = (
-        Model.load(model_file),
-        Layout(header, delimiter, sheet, wide, encoding, time_format),
-    )
+    model = Model.load(model_file)
+    layout = Layout(header, delimiter, sheet, wide, encoding, time_format)
+    asked = Columns(view, x or (), trials=trials, limit=limit, skip=skip or ())
+    asked = replace(asked, where=where, compute=compute or (), measured=measured)
+    asked = asked.with_outputs(y or (), sigma or ())
+    typed = load_for_model(model, data, asked, layout, refit or inverse, inverse)
     tables, columns, origins = read_for_model(
-        model,
-        data,
-        Columns(view, x or (), skip=skip or ()).with_outputs(y or (), sigma or ()),
-        layout,
-        refit or inverse,
-        inverse,
+        model, typed, asked, layout, refit or inverse, inverse
     )
-    columns = replace(columns, trials=trials, limit=limit)
     levels = levels_of(tables, columns.views, columns.levels)
     model = model if refit else for_views_by(model, columns.views)
     if inverse:
-        print(
-            csv_text(
-                inverted_rows(Predictor(model, interval, level, levels), tables, columns, append)
-            ),
-            end="",
-        )
+        rows = inverted_rows(Predictor(model, interval, level, levels), tables, columns, append)
+        print(csv_text(rows), end="")
         return
+    dataset = None
     if refit:
-        from manyview.cli import display, saving
-        from manyview.cli.terminal import messages, say
-        from manyview.fitting.refit import refit_law
-        from manyview.report.summary import what_was_read
-
-        if out:
-            saving.check_folder(out, [*data, model_file])
         dataset = assemble_dataset(tables, columns, origins)
-        say(what_was_read(dataset))
-        result = refit_law(model, dataset, FitOptions(level=level)).with_intervals()
-        model = result.model
-        display.show_result(result, messages)
-        if out:
-            saving.save_result(out, result)
+        model = _refitted(model, dataset, level, out, [*data, model_file])
+        if append or model.names.outputs or columns.has_timeline:  # its rows aren't those typed
+            without_y = replace(asked, trials=None).with_outputs((), asked.sigmas[:1])
+            tables, columns, _ = read_for_model(model, typed, without_y, layout, with_y=False)
+            dataset = None
     elif interval != "prediction":
         columns = replace(columns, sigma=None)
-    predictor = Predictor(model, interval, level, levels).with_doses(tables, columns)
-    if refit and (model.names.outputs or model.names.dose):  # its rows aren't the tables'
-        refit, columns = False, columns.with_outputs((), ())
+    predictor = Predictor(model, interval, level, levels)
     if append:
-        rows = predictor.appended(tables, columns)
+        rows = printed_rows.appended(predictor, tables, columns)
+    elif columns.has_timeline:
+        rows = printed_rows.of_tables(predictor, tables, columns)
     else:
-        rows = predictor.by_view(dataset if refit else assemble_dataset(tables, columns))
+        rows = printed_rows.of_dataset(predictor, dataset or assemble_dataset(tables, columns))
     print(csv_text(rows), end="")
+
+
+def _refitted(
+    model: "Model", dataset: "Dataset", level: float, out: Path | None, inputs: list[Path]
+) -> "Model":
+    """It also shows the new fit, and saves it if asked to."""
+    from manyview.cli import display, saving
+    from manyview.cli.terminal import messages, say
+    from manyview.fitting.refit import refit_law
+    from manyview.report.summary import what_was_read
+
+    if out:
+        saving.check_folder(out, inputs)
+    say(what_was_read(dataset))
+    result = refit_law(model, dataset, FitOptions(level=level)).with_intervals()
+    display.show_result(result, messages)
+    if out:
+        saving.save_result(out, result)
+    return result.model

@@ -1,6 +1,5 @@
 """Views: the related tables that one law should explain."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,15 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from manyview.core.names import natural_key
+from manyview.core.names import label_key
+from manyview.core.schedules import Periods
 
 Floats = NDArray[np.float64]
 Array = Any  # of marks or places
-Doses = tuple[tuple[float, float], ...]  # of one view: each one's time and amount, in order
 
-# With several y columns, a view has a row for each cell, and this input says which y it is of.
-# With doses, the next input is the `doses_key` of the view's.
+# A row may have up to two *marks* among its inputs, right after the first. With several y columns,
+# a view has a row for each cell, and a mark says which y it is of. With doses or held inputs, a
+# mark is the key of the row's `Schedule`. That one is named after the column of doses, if any.
 OUTPUT_PLACE, OUTPUT_INPUT = 1, "which y"
+SCHEDULE_INPUT = "which schedule"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class View:
     spread: Floats | None = None  # without sigma: each row's noise, but for an unknown factor
     trials: Floats | None = None  # of which y is the share that succeeded
     censored: Floats | None = None  # -1 where the true y is below this y, 1 where above, else 0
+    replicate: Floats | None = None  # of rows that stand in for one mean's, counted from 0
 
     def __len__(self) -> int:
         return len(self.y)
@@ -51,7 +53,7 @@ class View:
         return self.scale if self.spread is None else self.spread
 
     def take(self, rows: NDArray[Any], name: str | None = None) -> "View":
-        others = (self.sigma, self.spread, self.trials, self.censored)
+        others = (self.sigma, self.spread, self.trials, self.censored, self.replicate)
         return View(
             self.name if name is None else name,
             self.X[rows],
@@ -65,24 +67,52 @@ class View:
         return View(self.name, X, convert(self.y), sigma, spread, self.trials, self.censored)
 
 
-def doses_key(doses: Doses) -> float:
-    """A number that stands for them in a row, whichever other views it is fitted with."""
-    return float(int.from_bytes(hashlib.sha256(np.array(doses, "<f8").tobytes()).digest()[:6]))
+class Marked:
+    """The names of inputs, some of which may be marks."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+    @property
+    def has_schedules(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def schedule_place(self) -> int | None:
+        return OUTPUT_PLACE + bool(self.outputs) if self.has_schedules else None
+
+    def without_marks(self, inputs: Sequence[Any]) -> list[Any]:
+        after = OUTPUT_PLACE + bool(self.outputs) + self.has_schedules
+        return [*inputs[:OUTPUT_PLACE], *inputs[after:]]
+
+    @property
+    def given_inputs(self) -> list[str]:
+        """Those that are columns of the user's."""
+        return self.without_marks(self.inputs)
+
+    def periods_of(self, view: View) -> list[View]:
+        """Its rows, parted wherever its system is reset."""
+        if self.schedule_place is None:
+            return [view]
+        keys = np.ceil(view.X[:, self.schedule_place])
+        return [view.take(keys == key) for key in np.unique(keys)]
+
+    def located(self, row: Floats, view: str) -> str:
+        """A row in words, for a message."""
+        pairs = zip(self.given_inputs, self.without_marks(row.tolist()), strict=False)
+        values = ", ".join(f"{name} = {value:.6g}" for name, value in pairs)
+        return f"at {values} in {view!r}" if values else f"in {view!r}"
 
 
-def with_marks(X: Floats, output: int | None, doses: Doses | None) -> Floats:
-    """From the inputs that a user gives."""
-    marks = [*([] if output is None else [output]), *([] if doses is None else [doses_key(doses)])]
-    return np.insert(X, [OUTPUT_PLACE] * len(marks), marks, axis=1) if marks else X
+def with_marks(X: Floats, output: int | None, keys: Floats | float | None) -> Floats:
+    """From the inputs that a user gives. `keys` are those of the rows' schedules."""
+    marks = [np.broadcast_to(mark, len(X)) for mark in (output, keys) if mark is not None]
+    return np.column_stack([X[:, :OUTPUT_PLACE], *marks, X[:, OUTPUT_PLACE:]]) if marks else X
 
 
 def output_of(X: Floats) -> Array:
     """Which of several y columns each row is of."""
     return X[..., OUTPUT_PLACE].astype(int)
-
-
-def without_marks(inputs: Sequence[Any], outputs: Sequence[str], dose: str | None) -> list[Any]:
-    return [*inputs[:OUTPUT_PLACE], *inputs[OUTPUT_PLACE + bool(outputs) + bool(dose) :]]
 
 
 def joined(views: Sequence[View]) -> View:
@@ -123,7 +153,7 @@ def for_each_row(by_view: Sequence[Any], lengths: Sequence[int]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Dataset(Marked):
     """Views, with the names that their columns have in the user's files."""
 
     views: tuple[View, ...]
@@ -143,15 +173,18 @@ class Dataset:
     levels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column and view
     outputs: tuple[str, ...] = ()  # if there are several, which `output` joins
     dose_column: str | None = None
-    doses: Mapping[str, Doses] = field(default_factory=dict)  # by view
+    held: tuple[str, ...] = ()  # the inputs that drive a rate law, and may change within a view
+    schedules: Mapping[str, Periods] = field(default_factory=dict)  # by view
+    dosed: str | None = None  # the state that the table's doses go to, by name or number
+    starts_empty: bool = False  # whether the table says that nothing was dosed before its rows
+    header: tuple[str, ...] = ()  # all of the table's columns, so that options can name them
 
     @property
-    def given_inputs(self) -> list[str]:
-        """Without those that mark a row's y column and doses."""
-        return without_marks(self.inputs, self.outputs, self.dose_column)
+    def has_schedules(self) -> bool:
+        return bool(self.dose_column or self.held)
 
     def levels_of(self, column: str) -> list[str]:
-        return sorted({*self.levels[column].values()}, key=natural_key)
+        return sorted({*self.levels[column].values()}, key=label_key)
 
     def split_by_conditions(self) -> "Dataset":
         """If nothing names the views, each distinct set of conditions is one."""

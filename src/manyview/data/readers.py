@@ -8,20 +8,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from manyview.core.views import Dataset
-from manyview.data.expressions.computing import tables_where
-from manyview.data.expressions.grammar import columns_compared_with_text
+from manyview.data.events.format import without_comments
+from manyview.data.expressions.computing import chosen_and_computed, columns_in
+from manyview.data.expressions.grammar import columns_compared_with_text, split_assignment
 from manyview.data.formats.folders import UNREADABLE, WORKBOOKS, other_files, table_files
 from manyview.data.formats.long_files import read_text_tables
 from manyview.data.formats.text_files import TextFile
 from manyview.data.formats.workbooks import read_workbook
 from manyview.data.layouts.finding import tables_in
+from manyview.data.layouts.long import widened
 from manyview.data.layouts.summaries import as_replicates
 from manyview.data.layouts.wide import narrowed
-from manyview.data.roles.columns import Columns, column_names, complete
+from manyview.data.roles.assigning import complete
+from manyview.data.roles.columns import (
+    NAME_THE_COLUMNS,
+    Columns,
+    column_names,
+    find_column,
+    names_matching,
+)
 from manyview.data.roles.grouping import assemble_dataset, check_view_count
+from manyview.data.roles.left_out import warn_of_left_out
 from manyview.data.tables import MAX_ROWS, Layout, Table, check_bytes
+from manyview.data.values.notations import check_fractions, with_ratios, with_uncertainties
 from manyview.data.values.times import with_times
-from manyview.errors import UserError, listed
+from manyview.errors import UserError, advising_beyond, listed
 
 _MOST_NAMED = 3
 
@@ -31,18 +42,15 @@ def read_dataset(
 ) -> Dataset:
     """A view for each file or sheet, or for each label in the view column."""
     asked, layout = asked or Columns(), layout or Layout()
-    names = [
-        *asked.x,
-        *asked.conditions,
-        *asked.views,
-        *filter(None, (asked.sigma, asked.trials, None if layout.wide else asked.y)),
-        *asked.further_y,
-        *filter(None, [asked.dose]),
-    ]
-    labels = [*(asked.views or ["view"]), *asked.conditions, *asked.levels]
-    labels += columns_compared_with_text(asked.where) if asked.where else []
-    layout = replace(layout, names=names, labels=labels, y_is_named=bool(asked.y or asked.sigma))
-    dataset = dataset_of(load_tables(paths, layout), asked, layout)
+    layout = replace(
+        layout,
+        names=_names_in_header(asked, layout),
+        labels=_label_columns(asked),
+        y_is_named=bool(asked.y or asked.sigma),
+    )
+    with advising_beyond(options_given(asked, layout)):
+        tables = load_tables(paths, layout)
+    dataset = dataset_of(tables, asked, layout)
     if others := other_files(paths):
         shown = listed(others[:_MOST_NAMED]) + (
             f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
@@ -51,22 +59,85 @@ def read_dataset(
     return dataset
 
 
+def _names_in_header(asked: Columns, layout: Layout) -> list[str]:
+    """The columns that are asked for, which show which line is the header."""
+    outputs = [] if layout.wide or asked.measured else asked.outputs
+    parts = filter(None, (asked.sigma, asked.trials, asked.dose, asked.measured))
+    return as_in_file([*asked.x, *asked.conditions, *asked.views, *outputs, *parts], asked)
+
+
+def as_in_file(names: Sequence[str], asked: Columns) -> list[str]:
+    """Without those that are computed."""
+    computed = [split_assignment(assignment)[0] for assignment in asked.compute]
+    return [name for name in names if not names_matching(computed, name)]
+
+
+def _label_columns(asked: Columns) -> list[str]:
+    """Those that must stay text, even if they look like numbers."""
+    expressions = [
+        *filter(None, [asked.where]),
+        *(split_assignment(one)[1] for one in asked.compute),
+    ]
+    compared = [name for text in expressions for name in columns_compared_with_text(text)]
+    labels = [*(asked.views or ["view"]), *asked.conditions, *asked.levels]
+    return [*labels, *filter(None, [asked.measured]), *compared]
+
+
+def options_given(asked: Columns, layout: Layout) -> set[str]:
+    given = {
+        "--view": asked.views,
+        "--x": asked.x,
+        "--y": asked.y,
+        "--measured": asked.measured,
+        "--wide": layout.wide,
+        "--header": layout.header is not None,
+        "--delimiter": layout.delimiter,
+    }
+    return {flag for flag, value in given.items() if value}
+
+
+def as_chosen(tables: Sequence[Table], asked: Columns, layout: Layout) -> list[Table]:
+    """With the rows and the columns that the user means, before any has a part."""
+    tables = [without_comments(table, bool(asked.dose)) for table in tables]
+    tables = [with_ratios(table, layout.time_format) for table in tables]
+    return chosen_and_computed(tables, asked.where, asked.compute)
+
+
 def dataset_of(tables: Sequence[Table], asked: Columns, layout: Layout) -> Dataset:
-    if asked.where:
-        tables = tables_where(tables, asked.where)
-    if layout.wide and (asked.further_y or asked.dose):
-        raise UserError("With --wide the columns are the views, so there is one y and no --dose.")
+    with advising_beyond(options_given(asked, layout)):
+        tables, columns = _with_parts(as_chosen(tables, asked, layout), asked, layout)
+        tables, origins = with_times(tables, columns, layout.time_format)
+        check_fractions(tables[0], columns)
+        dataset = assemble_dataset(tables, columns, origins).split_by_conditions()
+    check_view_count(len(dataset.views))
+    warn_of_left_out(tables, columns, dataset.unused)
+    return dataset
+
+
+def _with_parts(tables: list[Table], asked: Columns, layout: Layout) -> tuple[list[Table], Columns]:
+    """In the one layout that views are made from: a column for each part."""
+    if layout.wide and (asked.further_y or asked.dose or asked.measured):
+        raise UserError(
+            "With --wide the columns are the views, so there is one y, and no --dose or --measured."
+        )
+    used = _already_used(tables[0], asked)
     if layout.wide or not (asked.y or asked.sigma):
         tables = [*map(as_replicates, tables)]
     if layout.wide:
         tables, asked = narrowed(tables, asked)
+    if asked.measured:
+        tables, asked = widened(tables, asked)
     columns = complete(tables[0], asked, several_tables=len(tables) > 1)
     if not asked.x:
         _check_same_width(tables)
-    tables, origins = with_times(tables, columns, layout.time_format)
-    dataset = assemble_dataset(tables, columns, origins).split_by_conditions()
-    check_view_count(len(dataset.views))
-    return dataset
+    return with_uncertainties(tables, replace(columns, already_used=used))
+
+
+def _already_used(table: Table, asked: Columns) -> list[str]:
+    """The columns that have chosen the rows, made others, or said what was measured."""
+    names = [*(columns_in(asked.where) if asked.where else ()), *filter(None, [asked.measured])]
+    own = [column_names(table)[find_column(table, name)] for name in names]
+    return [*own, *(source for sources in table.sources.values() for source in sources)]
 
 
 def load_tables(paths: Sequence[Path], layout: Layout) -> list[Table]:
@@ -145,6 +216,6 @@ def _check_same_width(tables: Sequence[Table]) -> None:
         if table.width != tables[0].width:
             raise UserError(
                 f"{tables[0].origin} has the columns {', '.join(column_names(tables[0]))}, but "
-                f"{table.origin} has {', '.join(column_names(table))}. "
-                "Name the ones to use (--x, --y)."
+                f"{table.origin} has {', '.join(column_names(table))}.",
+                advice=NAME_THE_COLUMNS,
             )

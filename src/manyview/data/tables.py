@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -95,6 +95,7 @@ class Table:
     is_summarised: bool = False  # whether its rows stand in for replicates
     index: list[str] | None = None  # a first column that only numbers the rows
     typed: Mapping[int, list[str]] = field(default_factory=dict)  # of times that became numbers
+    sources: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of each computed column
 
     @property
     def width(self) -> int:
@@ -103,6 +104,26 @@ class Table:
     def texts(self, column: int) -> list[str]:
         cells = self.typed.get(column, self.columns[column])
         return cells if isinstance(cells, list) else [f"{one:.15g}" for one in cells]
+
+
+def taken(column: list[str] | Floats, rows: Array) -> list[str] | Floats:
+    if isinstance(column, Coded):
+        used, codes = np.unique(column.codes[rows], return_inverse=True)
+        return Coded(codes, [column.distinct[code] for code in used.tolist()])
+    return [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
+
+
+def only_rows(table: Table, kept: Array) -> Table:
+    """They keep their numbers in the file, and the others count as left out."""
+    rows = kept.tolist()
+    return replace(
+        table,
+        numbers=[table.numbers[row] for row in rows],
+        columns=[taken(column, kept) for column in table.columns],
+        index=table.index and [table.index[row] for row in rows],
+        typed={place: [texts[row] for row in rows] for place, texts in table.typed.items()},
+        rows_left_out=table.rows_left_out + len(table.numbers) - len(rows),
+    )
 
 
 def check_bytes(n_bytes: int, origin: object) -> None:

@@ -42,6 +42,7 @@ def to_equations(system: System, outputs: Sequence[str], names: Mapping[str, str
         "rate": lambda name: functions[name](time).diff(time),
         "first": lambda name: functions[name](to_sympy(Number(system.origin))),
         "output": lambda name: sympy.Symbol(name, real=True),
+        "scale": lambda name: sympy.Symbol(f"f({name})", real=True),
     }
     return [
         sympy.Eq(subjects[kind](name), to_sympy(tree, names).subs(states), evaluate=False)

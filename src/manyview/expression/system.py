@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from manyview.core.views import OUTPUT_PLACE, Doses
+from manyview.core.schedules import Periods
 from manyview.expression.tree import (
     Call,
     Node,
@@ -25,14 +25,17 @@ EXACT, FAIR, ROUGH = 1e-9, 1e-7, 1e-5
 class System(Call):
     """Its states are the symbols Y1, Y2, ... It may have none, and only several outputs.
 
-    Its operands are the time, the rates, the first values and the outputs. So whatever renames,
-    fixes or replaces a formula's values does the same for a system.
+    Its operands are the time, the rates, the first values, the outputs, and any dose scale. So
+    whatever renames, fixes or replaces a formula's values does the same for a system.
     """
 
     states: tuple[str, ...] = ()  # the user's names
     origin: float = 0.0  # the time of the first values
     dosed: int | None = None  # the state that doses add to
-    doses: Mapping[str, Doses] = field(default_factory=dict, compare=False)  # by view
+    has_dose_scale: bool = False
+    held: tuple[int, ...] = ()  # the places of the inputs that a schedule holds
+    schedule_place: int | None = None  # of the input that names each row's schedule
+    schedules: Mapping[str, Periods] = field(default_factory=dict, compare=False)  # by view
 
     @classmethod
     def made_of(
@@ -63,27 +66,31 @@ class System(Call):
 
     @property
     def outputs(self) -> tuple[Node, ...]:
-        return self.operands[1 + 2 * len(self.states) :]
+        return self.operands[1 + 2 * len(self.states) : len(self.operands) - self.has_dose_scale]
+
+    @property
+    def dose_scale(self) -> tuple[Node, ...]:
+        """What doses are multiplied by, such as a bioavailability. Empty if that is 1."""
+        return self.operands[-1:] if self.has_dose_scale else ()
+
+    def with_dose_scale(self, scale: Node) -> "System":
+        return replace(self, operands=(*self.operands, scale), has_dose_scale=True)
 
     @property
     def state_labels(self) -> dict[str, str]:
         return dict(zip(state_names(len(self.states)), self.states, strict=True))
 
     @property
-    def doses_place(self) -> int | None:
-        """Among the inputs."""
-        return None if self.dosed is None else OUTPUT_PLACE + (len(self.outputs) > 1)
+    def steady_inputs(self) -> list[int]:
+        """The places of those that a solution depends on, and takes to be constant."""
+        used = inputs_in([*self.rates, *self.firsts, *self.dose_scale])
+        return sorted(used - {0, *self.held})
 
     @property
-    def steady_inputs(self) -> list[int]:
-        """The places of those that a solution depends on, beside the time."""
-        used = {
-            input_column(name)
-            for part in (*self.rates, *self.firsts)
-            for name in symbols(part)
-            if role(name) == "input"
-        }
-        return sorted((used | {self.doses_place or 0}) - {0})
+    def feeding_back(self) -> list[bool]:
+        """Whether each state is in some rate."""
+        in_rates = {name for rate in self.rates for name in symbols(rate)}
+        return [name in in_rates for name in self.state_labels]
 
     def shown(self, output: int) -> int | None:
         """The state that an output is, if it is simply one."""
@@ -103,6 +110,12 @@ class System(Call):
         for name, node in zip(self.states, self.firsts, strict=True):
             if self.origin or not isinstance(node, Symbol) or label_of(node.name) != f"{name}_0":
                 yield "first", name, node
+        yield from (("scale", self.states[self.dosed or 0], node) for node in self.dose_scale)
+
+
+def inputs_in(parts: Iterable[Node]) -> set[int]:
+    """Their places."""
+    return {input_column(name) for part in parts for name in symbols(part) if role(name) == "input"}
 
 
 def has_rates(tree: Node) -> bool:

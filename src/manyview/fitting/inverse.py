@@ -11,8 +11,10 @@ from manyview.data.roles.columns import Columns, column_names, find_column, read
 from manyview.data.roles.labels import labels_of
 from manyview.data.tables import Table
 from manyview.data.values.limits import without_limit_marks
+from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted
-from manyview.fitting.predicting import Predictor, Rows, unlike
+from manyview.fitting.predicting import Predictor
+from manyview.fitting.printed_rows import Rows, unlike
 
 _POINTS, _HALVINGS = 600, 70
 _SIMULATED_STRIDE = 10  # of those points, where the band comes from draws
@@ -116,16 +118,15 @@ def inverted_rows(
     known = predictor.known_as(
         {label for own in labels for label in own} - {""}, bool(columns.views)
     )
-    kept = column_names(tables[0]) if append else ["view", *wanted]
+    # A sigma that came from cells like 5.4±1.1 is no column of the user's.
+    typed = [name for name in column_names(tables[0]) if name != f"±{without_unit(wanted[0])}"]
+    kept = typed if append else ["view", *wanted]
     rows: Rows = [[*kept, *unlike(kept, inverter.header)]]
     for table, views in zip(tables, labels, strict=True):
         plain, sides = without_limit_marks(table, wanted[0], 0.0)
         values = read_numbers(plain, [*wanted, *filter(None, [columns.sigma])], columns.sigma)
         cells = zip(
-            *(
-                table.texts(find_column(table, name))
-                for name in (column_names(tables[0]) if append else wanted)
-            ),
+            *(table.texts(find_column(table, name)) for name in (typed if append else wanted)),
             strict=True,
         )
         for view, row, side, texts in zip(views, values, sides, cells, strict=True):

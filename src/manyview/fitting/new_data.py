@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+from manyview.data.events.format import with_event_columns
+from manyview.data.layouts.long import as_measured, widened
 from manyview.data.layouts.summaries import as_replicates
 from manyview.data.layouts.wide import narrowed
-from manyview.data.readers import load_tables
+from manyview.data.readers import as_chosen, as_in_file, load_tables, options_given
 from manyview.data.roles.columns import (
     Columns,
     column_names,
@@ -19,92 +21,156 @@ from manyview.data.roles.columns import (
 )
 from manyview.data.roles.labels import lookalikes
 from manyview.data.tables import Layout, Table
+from manyview.data.values.notations import with_uncertainties
 from manyview.data.values.times import Origins, with_times
 from manyview.data.values.units import as_meant, header_unit, same_unit, without_unit
-from manyview.errors import UserError, counted, listed
+from manyview.errors import UserError, advising_beyond, counted, listed
 from manyview.expression.tree import input_column, role, symbols
 from manyview.model.model import Model
+from manyview.model.names import Names
 
 
-def read_for_model(
+def load_for_model(
     model: Model,
     paths: Sequence[Path],
     asked: Columns,
     layout: Layout,
     with_y: bool,
+    is_inverse: bool,
+) -> list[Table]:
+    """The files' tables as they were typed, with the rows and the columns that the user means."""
+    names = model.names
+    wanted = [asked.y or names.all_outputs[0]] if is_inverse else asked.x or names.given_inputs
+    layout = replace(
+        layout, names=as_in_file(wanted, asked), y_is_named=not with_y or bool(asked.y)
+    )
+    with advising_beyond(options_given(asked, layout)):
+        return as_chosen(load_tables(paths, layout), replace(asked, dose=names.dose), layout)
+
+
+def read_for_model(
+    model: Model,
+    tables: Sequence[Table],
+    asked: Columns,
+    layout: Layout,
+    with_y: bool,
     is_inverse: bool = False,
 ) -> tuple[list[Table], Columns, Origins]:
-    """Without `with_y`, the files need no y. For an inverse, they need no first input."""
-    names = replace(
-        model.names, inputs=(*model.names.given_inputs,), output=model.names.all_outputs[0]
+    """Without `with_y`, the tables need no y. For an inverse, they need no first input."""
+    names, is_refit = model.names, with_y and not is_inverse
+    with advising_beyond(options_given(asked, layout)):
+        tables, asked = _with_a_column_for_each(names, tables, asked, layout, is_refit)
+        first = tables[0]
+        columns = replace(
+            asked,
+            view=asked.views or view_columns(model, first),
+            sigma=asked.sigma or _own_name(first, names.sigma),
+            levels=level_columns(model, first),
+            dose=None if is_inverse else _dose_column(names, first, is_needed=is_refit),
+        )
+        columns = replace(columns, x=_inputs(model, first, columns, is_inverse))
+        outputs = _outputs(names, first, columns, is_refit) if with_y else []
+        columns = columns.with_outputs(outputs, columns.sigmas[: len(outputs) or 1])
+        theirs = dict(zip(names.given_inputs[is_inverse:], columns.x, strict=False))
+        theirs |= dict(zip(names.all_outputs, outputs, strict=False))
+        theirs |= {names.dose: columns.dose} if names.dose and columns.dose else {}
+        if not is_inverse:
+            columns = with_schedule_columns(names, first, columns, theirs)
+        if with_y:
+            tables, columns = with_uncertainties(tables, columns)
+        tables, origins = in_models_terms(model, tables, columns, theirs, layout.time_format)
+    return tables, columns, origins
+
+
+def with_schedule_columns(
+    names: Names, table: Table, columns: Columns, theirs: Mapping[str, str]
+) -> Columns:
+    """With the table's columns of events, and with the inputs that the model holds."""
+    found = with_event_columns(table, columns)
+    return replace(
+        columns,
+        events=found.events,
+        is_event_table=found.is_event_table,
+        drivers=[theirs[name] for name in names.held],
+        holds_all=True,
     )
-    tables = load_tables(
-        paths,
-        replace(
-            layout,
-            names=[asked.y or names.output] if is_inverse else asked.x or names.inputs,
-            y_is_named=not with_y or bool(asked.y),
-        ),
-    )
-    if with_y and not is_inverse and (layout.wide or not (asked.y or asked.sigma or names.sigma)):
+
+
+def _with_a_column_for_each(
+    names: Names, tables: Sequence[Table], asked: Columns, layout: Layout, is_refit: bool
+) -> tuple[Sequence[Table], Columns]:
+    """From means with their SDs, from a column for each view, or from a long table."""
+    if is_refit and (layout.wide or not (asked.y or asked.sigma or names.sigma)):
         tables = [*map(as_replicates, tables)]
     if layout.wide:
-        own = asked.x or [name for name in names.inputs if has_column(tables[0], name)]
-        tables, asked = narrowed(tables, replace(asked, x=own, y=asked.y or names.output))
-    first = tables[0]
+        own = asked.x or [name for name in names.given_inputs if has_column(tables[0], name)]
+        return narrowed(tables, replace(asked, x=own, y=asked.y or names.all_outputs[0]))
+    if asked.measured and is_refit:
+        values = [name for name in asked.outputs if has_column(tables[0], name)]
+        things = [name for name in asked.outputs if name not in values] or names.all_outputs
+        parts = replace(
+            asked,
+            view=asked.views
+            or [name for name in names.view_columns if has_column(tables[0], name)],
+            x=asked.x or [name for name in names.given_inputs if has_column(tables[0], name)],
+            dose=_own_name(tables[0], names.dose),
+        )
+        sigmas = asked.sigmas or [*filter(None, [_own_name(tables[0], names.sigma)])]
+        tables, found = widened(tables, parts.with_outputs([*values, *things], sigmas))
+        return tables, replace(found, view=asked.view, x=asked.x)
+    if asked.measured:
+        return tables, as_measured(tables[0], asked)
+    return tables, asked
 
-    def present(*candidates: str | None) -> str | None:
-        return next((name for name in candidates if name and has_column(first, name)), None)
 
-    views, sigma = asked.views or view_columns(model, first), asked.sigma or present(names.sigma)
+def _own_name(table: Table, ours: str | None) -> str | None:
+    """How to ask the table for a column of the model's, which it may have without the unit."""
+    spellings = (ours, without_unit(ours)) if ours else ()
+    return next((name for name in spellings if has_column(table, name)), None)
+
+
+def _dose_column(names: Names, table: Table, is_needed: bool) -> str | None:
+    dose = _own_name(table, names.dose)
+    if names.dose and is_needed and not dose:
+        raise UserError(f"{table.origin} needs the column {names.dose}, with the views' doses.")
+    return dose
+
+
+def _goes_by_name(names: Names, table: Table) -> bool:
+    """Names count only if both the model and the table have real ones."""
+    are_made_up = all(re.fullmatch(r"column\d+|X\d*", name) for name in names.given_inputs)
+    return bool(table.header) and not are_made_up
+
+
+def _unassigned(table: Table, columns: Columns) -> list[str]:
+    taken = (*columns.views, columns.sigma, columns.y, *columns.levels, *columns.x)
+    unwanted = skipped(table, columns.skip)
+    names = enumerate(column_names(table))
+    return [name for place, name in names if name not in taken and place not in unwanted]
+
+
+def _inputs(model: Model, table: Table, columns: Columns, is_inverse: bool) -> list[str]:
+    ours = model.names.given_inputs
     used = [input_column(name) + 1 for name in symbols(model.tree) if role(name) == "input"]
-    n_inputs = len(names.inputs) or max(used, default=1)
-    others = [
-        name
-        for name in column_names(first)
-        if name not in (*views, sigma, asked.y, *level_columns(model, first))
-    ]
-    others = [
-        name
-        for name in others
-        if not asked.skip or find_column(first, name) not in skipped(first, asked.skip)
-    ]
-    # Names count only if both the model and the files have real ones.
-    by_name = first.header and not all(
-        re.fullmatch(r"column\d+|X\d*", name) for name in names.inputs
-    )
-    known = [present(name, without_unit(name)) or name for name in names.inputs]
-    if is_inverse:
-        known, n_inputs = known[1:], n_inputs - 1
-    inputs = list(asked.x or (known if by_name else others[:n_inputs]))
-    if len(inputs) != n_inputs:
-        raise UserError(f"The model needs {counted(n_inputs, 'input column')}, not {len(inputs)}.")
-    dose = present(names.dose, without_unit(names.dose or ""))
-    if names.dose and with_y and not is_inverse and not dose:
-        raise UserError(f"{first.origin} needs the column {names.dose}, with the views' doses.")
-    further = asked.further_y or [
-        present(one, without_unit(one)) or one for one in names.outputs[1:]
-    ]
-    if with_y and not is_inverse and len(further) != len(names.outputs[1:]):
-        raise UserError(f"The model explains {listed(names.all_outputs)}. Give a --y for each.")
-    rest = [name for name in others if name not in inputs]
-    output = asked.y or (names.output if by_name or not rest else rest[-1])
-    output = present(output, without_unit(output)) or output
-    columns = Columns(
-        views,
-        inputs,
-        output if with_y else None,
-        sigma,
-        levels=level_columns(model, first),
-        further_y=further if with_y and not is_inverse else (),
-        further_sigma=asked.further_sigma if with_y else (),
-        dose=None if is_inverse else dose,
-    )
-    theirs = dict(zip(names.inputs[is_inverse:], inputs, strict=False))
-    theirs |= dict(zip(names.all_outputs, [output, *further], strict=True)) if with_y else {}
-    theirs |= {names.dose: dose} if names.dose and dose else {}
-    tables, origins = in_models_terms(model, tables, columns, theirs, layout.time_format)
-    return tables, columns, origins
+    count = (len(ours) or max(used, default=1)) - is_inverse
+    if columns.x:
+        inputs = [*columns.x]
+    elif _goes_by_name(model.names, table):
+        inputs = [_own_name(table, name) or name for name in ours[is_inverse:]]
+    else:
+        inputs = _unassigned(table, columns)[:count]
+    if len(inputs) != count:
+        raise UserError(f"The model needs {counted(count, 'input column')}, not {len(inputs)}.")
+    return inputs
+
+
+def _outputs(names: Names, table: Table, columns: Columns, needs_all: bool) -> list[str]:
+    rest, ours = _unassigned(table, columns), names.all_outputs
+    first = columns.y or (ours[0] if _goes_by_name(names, table) or not rest else rest[-1])
+    further = (columns.further_y or ours[1:]) if needs_all else []
+    if needs_all and len(further) != len(ours[1:]):
+        raise UserError(f"The model explains {listed(ours)}. Give a --y for each.")
+    return [_own_name(table, name) or name for name in (first, *further)]
 
 
 def view_columns(model: Model, table: Table) -> Sequence[str]:

@@ -27,6 +27,9 @@ TIME_HELP = "Where times are unclear: mm:ss, h:mm, h:mm:ss, clock, or a date's, 
 SKIP_HELP = "Leave out this column. Repeat it for several."
 LIBRARY_HELP = "Add the named laws in this file."
 WIDE_HELP = "Each column beside the inputs is a view."
+WHERE_HELP = "Read only the rows that meet this, such as \"t > 0 and batch == 'A'\"."
+COMPUTE_HELP = "Make a column, such as T=temp+273.15. Repeat it for several."
+MEASURED_HELP = "In a long table, the column that says which y a row holds."
 
 _POOLED: tuple[Source, ...] = ("native", "formula")
 _OF_RATE_SEARCHES = ("rates", "no_library", "field", "seconds", "engine", "top")
@@ -48,8 +51,18 @@ class Reading:
     sheet: str | None = option(None, SHEET_HELP, ALWAYS, "NAME")
     wide: bool = option(False, WIDE_HELP, ALWAYS)
     skip: Sequence[str] = option((), SKIP_HELP, ALWAYS, "COL")
+    where: str | None = option(None, WHERE_HELP, ALWAYS, "EXPR")
+    compute: ByName = option((), COMPUTE_HELP, ALWAYS, "NAME=EXPR")
+    measured: str | None = option(None, MEASURED_HELP, ALWAYS, "COL")
     encoding: str | None = option(None, ENCODING_HELP, ALWAYS, "NAME")
     time_format: str | None = option(None, TIME_HELP, ALWAYS, "FORM")
+
+    @property
+    def assignments(self) -> list[str]:
+        """`compute`, with each as NAME=EXPR."""
+        if isinstance(self.compute, Mapping):
+            return [f"`{name}`={expression}" for name, expression in self.compute.items()]
+        return [self.compute] if isinstance(self.compute, str) else [*self.compute]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +89,7 @@ class Fitting:
     dose: str | None = option(
         None,
         "Amounts that add to a rate law's first state, or to STATE.",
-        ("formula",),
+        ("formula", "native"),
         "COL[=STATE]",
     )
     limit: float | None = option(None, "A y like BLQ or n.d. lies below this.", OUR_FITS, "Y")
@@ -187,7 +200,7 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
                 raise unknown_name("option", name, known)
             if isinstance(value, str) and known[name].type == Sequence[str]:
                 given[name] = [value]
-        for name in ("reference", "trials", "group", "dose"):
+        for name in ("reference", "trials", "group", "dose", "measured"):
             if given.get(name) is not None:
                 given[name] = str(given[name])
         options = cls(**{name: value for name, value in given.items() if value is not None})
@@ -272,6 +285,8 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
                 )
         if self.aggregation and (self.asks_for_population or self.shared_within):
             raise UserError("--aggregation doesn't go with a population or with --shared NAME=COL.")
+        if self.dose and self.source == "native" and not self.rates:
+            raise UserError("--dose adds to a state, so it needs --rates, or a given rate law.")
         if self.correlated and self.uncorrelated:
             raise UserError("Give --correlated or --uncorrelated, not both.")
         if self.field is not None and self.no_library:

@@ -1,4 +1,4 @@
-"""A saved model's predictions, as the rows of a table."""
+"""A saved model's predictions for new rows."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Dataset, Floats
-from manyview.data.roles.columns import Columns, column_names, find_column, has_column, read_numbers
+from manyview.core.views import Floats
+from manyview.data.events.timeline import timeline_of
+from manyview.data.expressions.computing import with_cells
+from manyview.data.roles.columns import Columns, find_column, has_column, read_numbers
 from manyview.data.roles.labels import labels_of, levels_in
-from manyview.data.roles.stacking import doses_in
 from manyview.data.tables import Table
+from manyview.data.values.notations import with_ratios
 from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.fitting.new_data import (
@@ -20,13 +22,13 @@ from manyview.fitting.new_data import (
     in_models_terms,
     level_columns,
     view_columns,
+    with_schedule_columns,
 )
 from manyview.model.model import Model
 from manyview.model.population import Levels
 
 logger = logging.getLogger(__name__)
 
-Rows = list[list[object]]
 NEW_VIEW = "(new)"
 
 
@@ -53,144 +55,112 @@ class Predictor:
     def header(self) -> list[str]:
         return header_for(self.model.names.outputs, bool(self.interval))
 
-    def with_doses(self, tables: Sequence[Table], columns: Columns) -> "Predictor":
-        """Those in the tables, if they have the column. Otherwise the views keep their own."""
+    def with_timeline(
+        self, tables: Sequence[Table], columns: Columns
+    ) -> tuple["Predictor", Sequence[Table], Sequence[Floats | None]]:
+        """With the tables' doses, if they have the column. Otherwise the views keep their own.
+
+        The tables come back without gaps in held inputs, and with the occasions of their rows.
+        """
+        if not columns.has_timeline:
+            return self, tables, [None] * len(tables)
+        timeline = timeline_of(tables, columns)
         if not columns.dose:
-            return self
-        doses = doses_in(tables, columns)
-        is_only = len(doses) == len(self.model.parameters) == 1 and not columns.views
-        doses = dict(zip(self.model.parameters, doses.values(), strict=True)) if is_only else doses
-        return replace(self, model=self.model.with_doses(doses))
-
-    def by_view(self, dataset: Dataset) -> Rows:
-        """With y, if the dataset has it."""
-        has_y, views = bool(dataset.output), dataset.views
-        known = self.known_as([view.name for view in views], bool(dataset.view_column))
-        results = [self.of_view(view.X, known[view.name], view.sigma) for view in views]
-        _warn_if_undefined(np.concatenate(results))
-        rows: Rows = [["view", *dataset.inputs, *([dataset.output] if has_y else []), *self.header]]
-        for view, result in zip(views, results, strict=True):
-            table = np.column_stack([view.X, view.y, result] if has_y else [view.X, result])
-            rows += [[view.name, *row] for row in table.tolist()]
-        return rows
-
-    def appended(self, tables: Sequence[Table], columns: Columns) -> Rows:
-        """Every row and cell as it was. One that lacks an input or its view gets no prediction."""
-        names = column_names(tables[0])
-        own = unlike(names, self.header)
-        has_index = all(table.index for table in tables)
-        by_file = len(tables) > 1 and not columns.views
-        labels = [np.array(labels_of(table, columns.views)) for table in tables]
-        known = self.known_as(set(np.concatenate(labels).tolist()) - {""}, bool(columns.views))
-        rows: Rows = [[*([""] if has_index else []), *(["view"] if by_file else []), *names, *own]]
-        for table, views in zip(tables, labels, strict=True):
-            cells = self._cells(table, names, tables[0].origin)
-            values = read_numbers(
-                table, [*columns.x, *filter(None, [columns.sigma])], columns.sigma
-            )
-            X, sigma = values[:, : len(columns.x)], values[:, -1]
-            is_whole = ~np.isnan(X).any(axis=1) & (views != "")
-            result = np.full((len(X), len(own)), np.nan)
-            for view in set(views[is_whole].tolist()):
-                mine = is_whole & (views == view)
-                result[mine] = self.of_view(
-                    X[mine], known[view], sigma[mine] if columns.sigma else None
-                )
-            _warn_if_undefined(result[is_whole])
-            if not is_whole.all():
-                gaps = counted(int(np.sum(~is_whole)), "row")
-                logger.warning("%s: no prediction for %s with a missing value.", table.origin, gaps)
-            cells = [[table.name] * len(X), *cells] if by_file else cells
-            cells = [table.index, *cells] if has_index and table.index else cells
-            for *row, whole, added in zip(*cells, is_whole, result.tolist(), strict=True):
-                rows.append([*row, *(added if whole else [""] * len(own))])
-        return rows
+            return self, timeline.tables, [None] * len(tables)
+        schedules, fitted = timeline.schedules, self.model.parameters
+        if len(schedules) == len(fitted) == 1 and not columns.views:
+            schedules = dict(zip(fitted, schedules.values(), strict=True))
+        predictor = replace(self, model=self.model.with_schedules(schedules))
+        return predictor, timeline.tables, timeline.occasions
 
     def of_data(self, data: Any, views: Any, sigma: Any = None) -> Floats:
         """For a DataFrame, which may hold its own views and sigmas, or for an array of inputs."""
-        from manyview.data.formats.frames import (
-            frame_table,
-            labels_in,
-        )  # here, since pandas is slow to load
-
-        model, names, levels = self.model, self.model.names, self.levels
         if hasattr(data, "keys") and not hasattr(data, "dtype"):
-            table = frame_table(
-                data,
-                [
-                    *(names.view_columns or ["view"]),
-                    *(self.model.population.levels if self.model.population else ()),
-                ],
+            return self._of_frame(data, views, sigma)
+        X, count = np.asarray(data, float), len(self.model.names.given_inputs)
+        is_flat = X.ndim < 2 and X.size % count == 0
+        X = X.reshape(-1, count) if is_flat else X
+        if X.ndim != 2 or X.shape[1] != count:
+            wanted = f"{counted(count, 'input column')} ({listed(self.model.names.given_inputs)})"
+            raise UserError(f"The model needs {wanted}, but the array has the shape {X.shape}.")
+        return self._of_labelled(X, views, sigma)
+
+    def _of_frame(self, data: Any, views: Any, sigma: Any) -> Floats:
+        from manyview.data.formats.frames import frame_table, labels_in  # pandas is slow to load
+
+        model, names = self.model, self.model.names
+        grouping = [*model.population.levels] if model.population else []
+        table = frame_table(data, [*(names.view_columns or ["view"]), *grouping])
+        table, by = with_ratios(table, None), view_columns(model, table)
+        theirs = {
+            name: name if has_column(table, name) else without_unit(name)
+            for name in names.given_inputs
+        }
+        dose = names.dose if names.dose and has_column(table, names.dose) else None
+        columns = Columns(by, [*theirs.values()], dose=dose)
+        if isinstance(views, str) and views in model.parameters:
+            table, columns = replace(table, name=views), replace(columns, view=None)
+        elif isinstance(views, str) and has_column(table, views):
+            views = (
+                table.texts(find_column(table, views))
+                if views not in data
+                else labels_in(data[views])
             )
-            by = view_columns(self.model, table)
-            theirs = {
-                name: name if has_column(table, name) else without_unit(name)
-                for name in names.given_inputs
-            }
-            dose = names.dose if names.dose and has_column(table, names.dose) else None
-            columns = Columns(by, [*theirs.values()], dose=dose)
-            if isinstance(views, str) and views in self.model.parameters:
-                table, columns = replace(table, name=views), replace(columns, view=None)
-            (table,), _ = in_models_terms(self.model, [table], columns, theirs)
-            X = read_numbers(table, columns.x)
-            if (
-                isinstance(views, str)
-                and views not in self.model.parameters
-                and has_column(table, views)
-            ):
-                views = labels_in(data[views])
-            elif views is None and by:
-                model, views = for_views_by(model, by), labels_of(table, by)
-            if dose:
-                label = NEW_VIEW if self.takes_new_views else next(iter(model.parameters))
-                owners = (
-                    labels_in(views)
-                    if np.ndim(views)
-                    else [label if views is None else str(views)] * len(X)
-                )
-                labelled = replace(
-                    table, header=[*column_names(table), NEW_VIEW], columns=[*table.columns, owners]
-                )
-                model = model.with_doses(doses_in([labelled], replace(columns, view=NEW_VIEW)))
-            for column in level_columns(self.model, table):
-                owners = labels_in(views) if np.ndim(views) else [str(views)] * len(X)
-                levels = {
-                    **levels,
-                    column: levels_in(
-                        zip(owners, table.texts(find_column(table, column)), strict=False), column
-                    ),
-                }
-            if isinstance(sigma, str) or (
-                sigma is None
-                and self.interval == "prediction"
-                and has_column(table, names.sigma or "")
-            ):
-                sigma = read_numbers(table, [sigma or str(names.sigma)])[:, 0]
-        else:
-            X = (
-                np.asarray(data, float).reshape(-1, len(names.given_inputs))
-                if np.ndim(data) < 2
-                else np.asarray(data, float)
+        elif views is None and by:
+            model, views = for_views_by(model, by), labels_of(table, by)
+        (table,), _ = in_models_terms(self.model, [table], columns, theirs)
+        if sigma is None and self.interval == "prediction" and has_column(table, names.sigma or ""):
+            sigma = names.sigma
+        owners = self._owners(views, len(table.numbers))
+        columns = replace(columns, view=NEW_VIEW, sigma=sigma if isinstance(sigma, str) else None)
+        table = with_cells(table, NEW_VIEW, owners)
+        levels = {
+            column: levels_in(
+                zip(owners, table.texts(find_column(table, column)), strict=True), column
             )
-        predictor = replace(self, model=model, levels=levels)
+            for column in level_columns(self.model, table)
+        }
+        predictor = replace(self, model=model, levels={**self.levels, **levels})
+        columns = with_schedule_columns(names, table, columns, theirs)
+        predictor, (table,), (occasions,) = predictor.with_timeline([table], columns)
+        if columns.sigma:
+            sigma = read_numbers(table, [columns.sigma])[:, 0]
+        return predictor._of_labelled(read_numbers(table, columns.x), views, sigma, occasions)
+
+    def _owners(self, views: Any, n_rows: int) -> list[str]:
+        """Each row's view, from a label for each or for all."""
+        from manyview.data.formats.frames import labels_in
+
         if views is None:
-            return predictor.of_rows(X, None, sigma)
-        labels = np.array(labels_in(views if np.ndim(views) else [views] * len(X)))
-        if len(labels) != len(X):
-            raise UserError(f"There are {len(X)} rows, but {len(labels)} view labels.")
+            views = (
+                NEW_VIEW if self.takes_new_views else next(iter(self.model.parameters), NEW_VIEW)
+            )
+        labels = labels_in(views) if np.ndim(views) else labels_in([views]) * n_rows
+        if len(labels) != n_rows:
+            raise UserError(f"There are {n_rows} rows, but {len(labels)} view labels.")
+        return labels
+
+    def _of_labelled(
+        self, X: Floats, views: Any, sigma: Any, occasions: Floats | None = None
+    ) -> Floats:
+        """A row with an empty label gets NaN."""
+        if views is None:
+            return self.of_rows(X, None, sigma, occasions)
+        labels = np.array(self._owners(views, len(X)))
         result, has_view = np.full((len(X), len(self.header)), np.nan), labels != ""
         own = np.asarray(sigma)[has_view] if np.ndim(sigma) else sigma
-        result[has_view] = predictor.of_rows(X[has_view], labels[has_view], own)
+        moments = None if occasions is None else occasions[has_view]
+        result[has_view] = self.of_rows(X[has_view], labels[has_view], own, moments)
         return result
 
-    def of_rows(self, X: Floats, views: Any, sigma: Any) -> Floats:
+    def of_rows(self, X: Floats, views: Any, sigma: Any, occasions: Floats | None = None) -> Floats:
         """`views` is a label for each row, or one for all."""
         from manyview.data.formats.arrays import (
             as_sigma,
             groups,
         )  # here, since scikit-learn is slow to load
 
-        model, sigmas = self.model, as_sigma(sigma, len(X))
+        model, sigmas = self.model, as_sigma(sigma, len(X), may_have_gaps=True)
         if self.takes_new_views:
             views = NEW_VIEW if views is None else views
             check_new_labels(model, map(str, np.unique(np.asarray(views, str))))
@@ -203,14 +173,18 @@ class Predictor:
                 problem = unknown_name("view", name, model.parameters)
                 raise UserError(f"{problem} To fit the law to a new view, call refit.")
             own = None if sigmas is None else sigmas[members]
-            table[members] = self.of_view(
-                X[members], name if is_known or model.names.dose else first, own
-            )
+            moments = None if occasions is None else occasions[members]
+            view = name if is_known or model.names.dose else first
+            table[members] = self.of_view(X[members], view, own, moments)
         return table
 
-    def of_view(self, X: Floats, view: str, sigma: Floats | None = None) -> Floats:
+    def of_view(
+        self, X: Floats, view: str, sigma: Floats | None = None, occasions: Floats | None = None
+    ) -> Floats:
         """The columns of `header`."""
-        return np.hstack([self._of_output(one, view, sigma) for one in self.model.marked(X, view)])
+        model, by_output = self.model.marked(X, view, occasions)
+        driven = replace(self, model=model)
+        return np.hstack([driven._of_output(rows, view, sigma) for rows in by_output])
 
     def _of_output(self, X: Floats, view: str, sigma: Floats | None) -> Floats:
         own = {column: known[view] for column, known in self.levels.items() if view in known}
@@ -277,23 +251,3 @@ class Predictor:
         if self.model.names.dose and not self.model.n_params and by_column:
             return {label: label for label in labels}  # each has doses of its own
         return {label: label if label in fitted else next(iter(fitted), label) for label in labels}
-
-    @staticmethod
-    def _cells(table: Table, names: list[str], first: str) -> list[list[str]]:
-        if table.width != len(names):
-            raise UserError(f"{table.origin} has other columns than {first}. Append to each alone.")
-        is_alike = column_names(table) == names
-        places = range(len(names)) if is_alike else [find_column(table, name) for name in names]
-        return [table.texts(place) for place in places]
-
-
-def unlike(taken: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Names for new columns, as `prediction_new` beside an earlier `prediction`."""
-    while any(name in taken for name in names):
-        names = [f"{name}_new" if name in taken else name for name in names]
-    return list(names)
-
-
-def _warn_if_undefined(results: Floats) -> None:
-    if undefined := int(np.sum(~np.isfinite(results[:, 0]))):
-        logger.warning("The law is undefined at %s.", counted(undefined, "row"))

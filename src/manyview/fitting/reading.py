@@ -1,7 +1,7 @@
 """A user's data, read and checked for a fit."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, product
 from os import PathLike
@@ -12,14 +12,14 @@ import numpy as np
 
 from manyview.core.views import Dataset, joined
 from manyview.data.readers import dataset_of, read_dataset
-from manyview.data.roles.columns import Columns, Mentioned
+from manyview.data.roles.columns import Columns, Mentioned, names_matching
 from manyview.data.roles.labels import warn_of_lookalikes
 from manyview.data.tables import Layout
 from manyview.data.values.units import column_units
-from manyview.errors import UserError, counted, unknown_name
+from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.fitting.conditions.conditioning import check_conditions
 from manyview.fitting.library.laws import every_law, find_named
-from manyview.fitting.options import FitOptions
+from manyview.fitting.options import ByName, FitOptions
 from manyview.fitting.solve.equations import Equations
 from manyview.stats.families import family_for
 from manyview.stats.families.family import Family
@@ -56,7 +56,10 @@ def read(
         [*map(str, options.skip)],
         options.level_columns,
         dose=options.dose_column,
-        mentioned=_mentioned(options, formulas, laws),
+        mentioned=mentioned_in(options, formulas, laws),
+        where=options.where,
+        compute=options.assignments,
+        measured=options.measured,
     ).with_outputs([*map(str, outputs)], [*map(str, sigmas)])
     layout = Layout(
         options.header,
@@ -73,21 +76,27 @@ def read(
 
     if replace(layout, wide=False, time_format=None) != Layout():
         raise UserError("header, delimiter, sheet and encoding apply only to a file.")
-    return dataset_of(
-        [frame_table(data, [*(columns.views or ["view"]), *columns.levels])], columns, layout
-    )
+    labels = [*(columns.views or ["view"]), *columns.levels, *filter(None, [columns.measured])]
+    return dataset_of([frame_table(data, labels)], columns, layout)
 
 
-def _mentioned(
-    options: FitOptions, formulas: Sequence[str], laws: Sequence[str]
+def mentioned_in(
+    options: FitOptions, formulas: Sequence[str] = (), laws: Sequence[str] = ()
 ) -> Mentioned | None:
+    """What the laws say of the columns' parts. None unless one is a system."""
     systems = [Equations.of(one) for one in (*formulas, options.formula or "") if "=" in one]
     if found := [one.mentioned for one in systems if one.are_several]:
-        return replace(found[0], words=[word for one in found for word in one.words])
+        words = [word for one in found for word in one.words]
+        drivers = [word for one in found for word in one.drivers or ()]
+        return replace(found[0], words=words, drivers=drivers)
     names = [*filter(None, (*laws, options.law))]
     library = every_law(options.library) if names else []
     has_rates = options.rates or any(find_named(name, library).has_rates for name in names)
-    return Mentioned("t") if has_rates else None
+    return (
+        Mentioned("t", is_search=options.rates and options.source != "formula")
+        if has_rates
+        else None
+    )
 
 
 def _as_list(names: Any) -> list[Any]:
@@ -104,7 +113,12 @@ def prepared(dataset: Dataset, options: FitOptions) -> tuple[Dataset, Family]:
         and options.source != "formula"
         and not options.rates
     ):
-        raise UserError("Several --y need --rates, or a --formula with an equation for each.")
+        choice = (
+            f" Or choose one of {listed(dataset.outputs)} with --y." if options.measured else ""
+        )
+        raise UserError(
+            f"Several --y need --rates, or a --formula with an equation for each.{choice}"
+        )
     family = family_for(dataset, options.errors, options.robust)
     if options.source == "engine" and (
         dataset.trials_column or dataset.views[0].censored is not None
@@ -141,12 +155,26 @@ def prepared(dataset: Dataset, options: FitOptions) -> tuple[Dataset, Family]:
         *filter(None, [dataset.dose_column]),
         *(dataset.outputs or [dataset.output]),
     ]
-    units = column_units(columns, options.unit, dataset.units)
+    units = column_units(columns, _declared_units(dataset, columns, options.unit), dataset.units)
     if options.unit and (bare := [one for one in columns if one not in units]):
         logger.warning(
             "Units count only once every column has one. Still without: %s.", ", ".join(bare)
         )
     return replace(dataset, units=units), family
+
+
+def _declared_units(dataset: Dataset, columns: Sequence[str], declared: ByName) -> list[str]:
+    """Each as COL=UNIT, with the column's own name for whichever spelling of it was typed."""
+    if isinstance(declared, Mapping):
+        declared = [f"{name}={unit}" for name, unit in declared.items()]
+    spelled = []
+    for text in declared:
+        name, sign, unit = text.rpartition("=")
+        meant = [columns[place] for place in names_matching(columns, name.strip())]
+        if not meant and name.isdecimal():
+            meant = [*dataset.header[int(name) - 1 : int(name)]]
+        spelled.append(f"{meant[0]}={unit}" if sign and len(meant) == 1 else text)
+    return spelled
 
 
 def _check_sizes(dataset: Dataset) -> None:

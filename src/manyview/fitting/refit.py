@@ -8,12 +8,15 @@ import numpy as np
 
 from manyview.core.views import Dataset, Floats, View
 from manyview.errors import UserError, counted
+from manyview.expression.system import System
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.new_data import check_new_labels
 from manyview.fitting.options import FitOptions
 from manyview.fitting.population.estimate import PooledEstimate, with_new_views
 from manyview.fitting.result import Result
+from manyview.fitting.solve.equations import check_steady
 from manyview.fitting.solve.formula_fit import NO_POLES, POLE_PENALTY, Method, fit_formula
+from manyview.model.driving import check_within_course
 from manyview.model.inference import Inference
 from manyview.model.model import Model
 from manyview.model.parameter import Parameter, Scope
@@ -39,7 +42,11 @@ def refit_law(model: Model, dataset: Dataset, options: FitOptions) -> Result:
                 )
             )
     names = replace(model.names, origins=dataset.origins or model.names.origins)
-    model = replace(model, names=names, alternatives=alternatives).with_doses(dataset.doses)
+    model = replace(model, names=names, alternatives=alternatives).with_schedules(dataset.schedules)
+    if isinstance(model.tree, System):
+        check_steady(model.tree, dataset)
+        for view, periods in dataset.schedules.items():
+            check_within_course(model.tree, view, periods)
     views, method = dataset.views, _as_before(model, dataset.views)
     if model.population:
         check_new_labels(model, [view.name for view in views])

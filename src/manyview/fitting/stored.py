@@ -14,6 +14,7 @@ import numpy as np
 from manyview.core.files import check_format, finite_or_none, read_json, write_json
 from manyview.core.views import Dataset, View
 from manyview.errors import UserError
+from manyview.expression.system import System
 from manyview.fitting.conditions.conditioning import Conditioning, Dependence, Effect, Miss
 from manyview.fitting.discover.proposal import Measurement, NamedScore, Naming, Proposal, Verdict
 from manyview.fitting.infer.estimate import Estimate
@@ -31,13 +32,17 @@ FILE = "result.json"
 
 _SHOWN_OPTIONS = ("level", "select", "top", "errors", "derive", "reference", *vars(Plotting()))
 
+# Of a dataset. Its schedules stand in the model, and the rest only served to set up the law.
+_IN_THE_MODEL = ("held", "schedules", "doses", "dosed", "starts_empty", "header")
+_OF_A_VIEW = ("X", "y", "sigma", "spread", "trials", "censored", "replicate")
+
 
 def write(path: Path, parts: Mapping[str, Any]) -> None:
     """`parts` are the fields of a `Result`."""
     estimate, proposal, conditioning = parts["estimate"], parts["proposal"], parts["conditioning"]
     content = {
         "format": FORMAT,
-        "data": parts["dataset"],
+        "data": _dataset_to_dict(parts["dataset"]),
         "options": {name: getattr(parts["options"], name) for name in _SHOWN_OPTIONS},
         "errors": estimate.family.base.NAME,
         "widening": estimate.method.widening,
@@ -101,7 +106,7 @@ def _numbered(selection: Selection) -> dict[str, Any]:
 
 
 def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
-    dataset, known = _dataset(content["data"]), model.inference or Inference()
+    dataset, known = _dataset(content["data"], model), model.inference or Inference()
     options = FitOptions(**{name: content["options"][name] for name in _SHOWN_OPTIONS})
     options = replace(options, group=model.population.group if model.population else None)
     family = suited_to(
@@ -147,22 +152,31 @@ def _named_score(content: Any) -> NamedScore:
     return NamedScore(**content | {"lost_by": _number(content["lost_by"])})
 
 
-def _dataset(content: dict[str, Any]) -> Dataset:
-    views = [
-        View(
-            one["name"],
-            *(
-                one[part] and np.array(one[part], float)
-                for part in ("X", "y", "sigma", "spread", "trials", "censored")
-            ),
-        )
-        for one in content["views"]
-    ]
-    lists: dict[str, Any] = {
-        name: tuple(one) for name, one in content.items() if isinstance(one, list)
+def _dataset_to_dict(dataset: Dataset) -> dict[str, Any]:
+    return {name: part for name, part in vars(dataset).items() if name not in _IN_THE_MODEL}
+
+
+def _dataset(content: dict[str, Any], model: Model) -> Dataset:
+    parts: dict[str, Any] = {
+        name: tuple(part) if isinstance(part, list) else part
+        for name, part in content.items()
+        if name not in _IN_THE_MODEL
     }
-    doses = {view: (*map(tuple, one),) for view, one in content.get("doses", {}).items()}
-    return replace(Dataset(**content | lists), views=tuple(views), doses=doses)
+    views = tuple(_view(view, parts.get("is_summarised", False)) for view in content["views"])
+    known = model.tree.schedules if isinstance(model.tree, System) else {}
+    schedules = {view.name: known[view.name] for view in views if view.name in known}
+    return replace(Dataset(**parts), views=views, held=model.names.held, schedules=schedules)
+
+
+def _view(content: dict[str, Any], is_summarised: bool) -> View:
+    parts: list[Any] = [content.get(name) and np.array(content[name], float) for name in _OF_A_VIEW]
+    view = View(content["name"], *parts)
+    if not is_summarised or view.replicate is not None:
+        return view
+    # A file without the count has the stand-ins for one mean as a run of equal inputs.
+    rows = np.arange(len(view))
+    is_first = np.any(np.diff(view.X, axis=0, prepend=np.nan) != 0, axis=1)
+    return replace(view, replicate=np.array(rows - np.maximum.accumulate(rows * is_first), float))
 
 
 def _selection(content: dict[str, Any]) -> Selection:

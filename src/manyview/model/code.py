@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from unicodedata import normalize
 
-from manyview.core.views import without_marks
 from manyview.expression.operators import TABLE
 from manyview.expression.system import System, has_rates, with_empty_states
 from manyview.expression.text import to_text
@@ -21,31 +20,19 @@ from manyview.expression.tree import (
     symbols,
 )
 from manyview.model.names import Names
+from manyview.model.solver_source import doses_source, solver_source
 
 _RESERVED = {"np", "math", "law", "PARAMETERS", *keyword.kwlist, *dir(builtins)}
-_OF_SYSTEMS = ("DOSES", "doses", "rates", "states", "solved", "solve_ivp")
-
-_SOLVED = '''def solved(rates, first, origin, times, dosed=0, doses=()):
-    """By state and time. A dose at one of the times is already in it."""
-    state, found = np.array(first, dtype=float), np.full((len(first), times.size), np.nan)
-    edges = [origin, *(time for time, _ in doses), np.inf]
-    legs = [(origin, times.min(), times < origin, 0)]
-    for start, end, (_, amount) in zip(edges, edges[1:], [(origin, 0), *doses]):
-        rows = (start <= times) & (times < end)
-        legs.append((start, np.clip(times.max(), start, end), rows, amount))
-    for place, (start, end, rows, amount) in enumerate(legs):
-        state[dosed] += amount
-        found[:, rows] = state[:, None]
-        if end != start and (place or rows.any()):
-            errors = {"rtol": 1e-10, "atol": 1e-14 * (np.abs(state).max() or 1.0)}
-            leg = solve_ivp(rates, (start, end), state, "LSODA", dense_output=True, **errors)
-            if not leg.success:
-                raise RuntimeError(leg.message)
-            if rows.any():
-                found[:, rows] = leg.sol(times[rows])
-            state = leg.y[:, -1].copy() if place else state
-    return found
-'''
+_OF_SYSTEMS = (
+    "DOSES",
+    "doses",
+    "rates",
+    "states",
+    "solved",
+    "solve_ivp",
+    "least_squares",
+    "FEEDS_BACK",
+)
 
 
 def to_python(
@@ -65,21 +52,23 @@ def to_python(
         labels, taken = labels | tree.state_labels, {*_RESERVED, *_OF_SYSTEMS}
     code = dict(zip(labels, _identifiers(labels.values(), taken), strict=True))
     code |= {name: code[inputs[input_column(name)]] for name in used if role(name) == "input"}
-    inputs = without_marks(inputs, names.outputs, names.dose)
+    held = [code[inputs[place]] for place in tree.held] if isinstance(tree, System) else []
+    inputs = names.without_marks(inputs)
     arguments = [code[name] for name in (*inputs, *fitted)]
 
     def spelled(node: Node) -> str:
         return to_text(node, code | {name: row.in_python() for name, row in TABLE.items()})
 
     if isinstance(tree, System):
-        body = _of_system(tree, spelled, arguments)
+        body = _of_system(tree, spelled, arguments[0], held)
     else:
         body = [
             *(f"    {name} = np.asarray({name}, dtype=float)" for name in arguments),
             f"    return {spelled(tree)}"
             + ("" if columns else f" + np.zeros_like({arguments[0]})"),
         ]
-    doses = tree.doses if isinstance(tree, System) and tree.dosed is not None else None
+    doses = tree.schedules if isinstance(tree, System) and tree.dosed is not None else {}
+    is_steady = any(period.interval for periods in doses.values() for period in periods)
     with_doses = ", doses=DOSES[view]" if doses else ""
     lines = [
         f'"""A law found with manyview. Call law(inputs..., **PARAMETERS[view]{with_doses})."""',
@@ -87,6 +76,7 @@ def to_python(
         *(["import math", ""] if "(math." in "".join(body) else []),
         "import numpy as np",
         *(["from scipy.integrate import solve_ivp"] if has_rates(tree) else []),
+        *(["from scipy.optimize import least_squares"] if is_steady else []),
         "",
         *(f"{code[name]} = np.float64({constants[name]!r})" for name in shared),
         "PARAMETERS = {",
@@ -95,14 +85,11 @@ def to_python(
             for view, values in parameters.items()
         ),
         "}",
-        *(
-            ["DOSES = {", *(f"    {view!r}: {one!r}," for view, one in doses.items()), "}"]
-            if doses
-            else []
-        ),
+        *(doses_source(doses) if doses else []),
+        *([_feeding_back(tree)] if isinstance(tree, System) and is_steady else []),
         "",
         "",
-        *([_SOLVED, ""] if has_rates(tree) else []),
+        *([solver_source(is_steady), ""] if has_rates(tree) else []),
         f"def law({', '.join([*arguments, *(['doses'] if doses else [])])}):",
         f"    # {names.output!a} from {', '.join(ascii(labels[name]) for name in inputs)}",
         *body,
@@ -110,24 +97,35 @@ def to_python(
     return "\n".join(lines) + "\n"
 
 
+def _feeding_back(system: System) -> str:
+    marks = f"FEEDS_BACK = {system.feeding_back!r}"
+    return f"{marks}  # a state that is in no rate only piles up, and has no steady state"
+
+
 def _of_system(
-    system: System, spelled: Callable[[Node], str], arguments: Sequence[str]
+    system: System, spelled: Callable[[Node], str], time: str, held: Sequence[str]
 ) -> list[str]:
     """A column for each output, if there are several."""
-    time, states = arguments[0], ", ".join(spelled(Symbol(one)) for one in system.state_labels)
+    states = ", ".join(spelled(Symbol(one)) for one in system.state_labels)
     lines = [f"    {time} = np.atleast_1d(np.asarray({time}, dtype=float))"]
+    lines += [f"    {name} = np.asarray({name}, dtype=float)" for name in held]
     if system.states:
         rates = ", ".join(spelled(with_empty_states(one)) for one in system.rates)
         at_origin = {name: Number(system.origin) for name in symbols(system.time)}
         firsts = ", ".join(spelled(substitute(one, at_origin)) for one in system.firsts)
-        dosing = "" if system.dosed is None else f", {system.dosed}, doses"
+        arguments = [
+            f"rates, {' '.join(['lambda', ', '.join(held)]).strip()}: [{firsts}]",
+            f"{system.origin!r}, {time}, [{', '.join(held)}]",
+            *([] if system.dosed is None else [f"{system.dosed}, doses"]),
+            *(f"lambda {', '.join([time, *held])}: {spelled(one)}" for one in system.dose_scale),
+        ]
         lines += [
             "",
-            f"    def rates({time}, states):",
+            f"    def rates({', '.join([time, 'states', *held])}):",
             f"        [{states}] = states",
             f"        return [{rates}]",
             "",
-            f"    [{states}] = solved(rates, [{firsts}], {system.origin!r}, {time}{dosing})",
+            f"    [{states}] = solved({', '.join(arguments)})",
         ]
     outputs = [f"{spelled(with_empty_states(one))} + 0*{time}" for one in system.outputs]
     result = f"np.column_stack([{', '.join(outputs)}])" if outputs[1:] else outputs[0]

@@ -77,8 +77,9 @@ class _Solver:
 
     def _visit_system(self, system: System) -> None:
         states = [self._visit(Symbol(name)) for name in system.state_labels]
-        if system.dosed is not None and system.doses_place:
-            self._equate(states[system.dosed], self.basis[len(self.names) + system.doses_place])
+        if system.dosed is not None and system.schedule_place:
+            dose = self.basis[len(self.names) + system.schedule_place]
+            self._equate(states[system.dosed], sum(map(self._visit, system.dose_scale), dose))
         for place, output in enumerate(system.outputs, start=-len(system.outputs)):
             self._equate(self._visit(output), self.basis[place])
         for state, rate, first in zip(states, system.rates, system.firsts, strict=True):

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyview.core.files import check_format, read_json, write_json
-from manyview.core.views import Doses, Floats, View, with_marks
+from manyview.core.schedules import Periods
+from manyview.core.views import Floats, View, with_marks
 from manyview.errors import UserError, counted, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.evaluate import evaluate
@@ -25,6 +26,7 @@ from manyview.expression.text import to_text
 from manyview.expression.tree import Node, Number, Symbol
 from manyview.model import equations
 from manyview.model.code import to_python
+from manyview.model.driving import driven_by
 from manyview.model.inference import Inference
 from manyview.model.law import Law, curves, law_of
 from manyview.model.names import Names, quoted
@@ -33,7 +35,7 @@ from manyview.model.parser import parse
 from manyview.model.population import Population
 
 MAX_BYTES = 200_000_000
-FORMAT = 4
+FORMAT = 5
 _ERRORS_OF_FORMAT_1 = ("constant", "relative", "log")
 
 
@@ -86,8 +88,10 @@ class Model:
                 _check_value(values.get(name), f"parameter {name} of view {view!r}")
 
     def _check_system(self, system: System) -> None:
-        marks = len(system.outputs), system.dosed is not None
-        if self.names.inputs and marks != (len(self.names.all_outputs), bool(self.names.dose)):
+        names = self.names
+        ours = len(system.outputs), system.dosed is not None, system.schedule_place
+        theirs = len(names.all_outputs), bool(names.dose), names.schedule_place
+        if names.inputs and (ours != theirs or max(system.held, default=0) >= len(names.inputs)):
             raise UserError("The model's names don't match its system's outputs and doses.")
 
     @classmethod
@@ -244,6 +248,7 @@ class Model:
 
         A DataFrame's columns are found by name. A model with one view doesn't need `view`, and
         one without parameters takes any. With several y columns, there is a column for each.
+        An input that drives a rate law is held from each of these rows to the next.
         """
         is_own = view is not None and self.names.dose  # its doses are, even if no value is
         view, named = str(view) if is_own else self.view_named(view), self.names.given_inputs
@@ -260,22 +265,37 @@ class Model:
         surplus = rows.shape[1] > needed and (named or "X" in columns)
         if rows.ndim != 2 or rows.shape[1] < needed or surplus:
             raise UserError(f"The model needs a table with {counted(needed, 'input column')}.")
-        lines = [self.curve(one, view) for one in self.marked(rows, view)]
+        model, by_output = self.marked(rows, view)
+        lines = [model.curve(one, view) for one in by_output]
         return np.column_stack(lines) if self.names.outputs else lines[0]
 
-    def marked(self, X: Floats, view: str) -> list[Floats]:
-        """From the inputs that a user gives, the law's own for each y column."""
-        doses = self.tree.doses.get(view) if isinstance(self.tree, System) else None
-        if self.names.dose and doses is None:
-            raise UserError(f"The doses of {view!r} aren't known. Give a column {self.names.dose}.")
-        places = range(len(self.names.outputs)) or [None]
-        return [with_marks(X, place, doses) for place in places]
+    def marked(
+        self, X: Floats, view: str, occasions: Floats | None = None
+    ) -> tuple["Model", list[Floats]]:
+        """From the inputs that a user gives, the law's own for each y column.
 
-    def with_doses(self, doses: Mapping[str, Doses]) -> "Model":
+        They are rows for the model that comes with them, which holds their inputs. See `driven_by`.
+        """
+        model, keys = self, np.zeros(len(X))
+        if isinstance(self.tree, System) and self.tree.states:
+            system, keys = driven_by(self.tree, self.names, X, view, occasions)
+            if system is not self.tree:
+                model = self._with_systems(held=system.held, schedules=system.schedules)
+        places = range(len(self.names.outputs)) or [None]
+        marks = keys if self.names.has_schedules else None
+        return model, [with_marks(X, place, marks) for place in places]
+
+    def with_schedules(self, schedules: Mapping[str, Periods]) -> "Model":
         """In place of those that these views were fitted with."""
-        if not isinstance(self.tree, System) or not doses:
+        if not isinstance(self.tree, System) or not schedules:
             return self
-        return replace(self, tree=replace(self.tree, doses={**self.tree.doses, **doses}))
+        return self._with_systems(schedules={**self.tree.schedules, **schedules})
+
+    def _with_systems(self, **changes: Any) -> "Model":
+        """With these changes to its system, and to those of its alternatives."""
+        tree = replace(self.tree, **changes) if isinstance(self.tree, System) else self.tree
+        others = [(odds, other._with_systems(**changes)) for odds, other in self.alternatives]
+        return replace(self, tree=tree, alternatives=others)
 
     def curve(self, X: Floats, view: str) -> Floats:
         """As `predict`, at rows like those of the views."""
@@ -376,8 +396,10 @@ class Model:
 
     def _lowest_format(self) -> int:
         """So that an older release reads all that it can."""
+        if self.names.held:
+            return 5
         if isinstance(self.tree, System):
-            return 4
+            return 4 if equations.has_only_boluses(self.tree) else 5
         if self.population or self.alternatives:
             return 3
         is_new = self.inference and self.inference.errors not in _ERRORS_OF_FORMAT_1

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from manyview.core.views import Dataset, without_marks
+from manyview.core.views import Dataset, Marked
 from manyview.errors import UserError
 from manyview.expression.operators import FUNCTIONS
 from manyview.expression.tree import input_column, role
 
-_OPTIONAL = ("units", "conditions", "law", "views", "origins", "outputs", "dose")
+_OPTIONAL = ("units", "conditions", "law", "views", "origins", "outputs", "dose", "held")
 
 
 @dataclass(frozen=True)
-class Names:
+class Names(Marked):
     inputs: tuple[str, ...] = ()
     output: str = "y"
     view: str | None = None  # the columns of views and of uncertainties
@@ -26,15 +26,15 @@ class Names:
     origins: Mapping[str, str] = field(default_factory=dict)  # of dates, by view or under ""
     outputs: tuple[str, ...] = ()  # if there are several, which `output` joins
     dose: str | None = None  # the column of doses
+    held: tuple[str, ...] = ()  # the inputs that drive a rate law, and may change within a view
 
     @property
     def all_outputs(self) -> tuple[str, ...]:
         return self.outputs or (self.output,)
 
     @property
-    def given_inputs(self) -> list[str]:
-        """Without those that mark a row's y column and doses."""
-        return without_marks(self.inputs, self.outputs, self.dose)
+    def has_schedules(self) -> bool:
+        return bool(self.dose or self.held)
 
     @property
     def view_columns(self) -> tuple[str, ...]:
@@ -55,6 +55,7 @@ class Names:
             data.origins,
             data.outputs,
             data.dose_column,
+            data.held,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -76,6 +77,7 @@ class Names:
                 "origins": dict(origins),
                 "outputs": [*outputs],
                 "dose": str() | None as dose,
+                "held": [*held],
             } if all(
                 isinstance(one, str)
                 for one in [
@@ -86,6 +88,7 @@ class Names:
                     *views,
                     *origins.values(),
                     *outputs,
+                    *held,
                 ]
             ):
                 return cls(
@@ -101,6 +104,7 @@ class Names:
                     origins,
                     tuple(outputs),
                     dose,
+                    tuple(held),
                 )
         raise UserError("The model's names must be text.")
 

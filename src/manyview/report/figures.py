@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from manyview.core.views import OUTPUT_PLACE, Dataset
+from manyview.core.views import Dataset
 from manyview.errors import UserError, unknown_name
+from manyview.expression.system import has_rates
 from manyview.fitting.conditions.conditioning import Conditioning, conditions_of
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.options import Plotting
@@ -46,9 +47,10 @@ def _places(estimate: Estimate, views: Sequence[str]) -> list[int]:
 
 def _scene(estimate: Estimate, looks: Plotting) -> Scene:
     spans = np.max([np.ptp(view.X, axis=0) for view in estimate.views], axis=0)
-    if estimate.model.names.outputs:
-        spans[OUTPUT_PLACE] = 0
-    varying = np.flatnonzero(spans).tolist() or [0]
+    names = estimate.model.names
+    held = {*map(names.inputs.index, names.held)} if has_rates(estimate.model.tree) else set()
+    given = names.without_marks(range(len(spans)))
+    varying = [place for place in given if spans[place] and place not in held] or [0]
     return Scene(
         estimate.model,
         estimate.level,

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from manyview.core.views import OUTPUT_INPUT, Floats
+from manyview.core.views import OUTPUT_INPUT, Floats, View
+from manyview.data.layouts.summaries import as_typed
 from manyview.data.values.units import value_units
 from manyview.errors import unknown_name
 from manyview.fitting.infer.estimate import Estimate
@@ -70,21 +71,28 @@ def goodness_frame(estimate: Estimate) -> "DataFrame":
 
 
 def fitted_frame(estimate: Estimate) -> "DataFrame":
+    """A mean with its SD and N is one row, as it was typed."""
     names, views = estimate.model.names, estimate.views
-    parts = zip(views, estimate.curves, estimate.residuals, strict=True)
-    numbers = np.vstack(
-        [np.column_stack([view.X, view.y, curve, residuals]) for view, curve, residuals in parts]
-    )
-    frame = _pandas().DataFrame(
-        numbers, columns=[*names.inputs, names.output, "prediction", "residual"]
-    )
+    parts = [*map(_fitted_rows, views, estimate.curves, estimate.residuals)]
+    spread = ["SD", "N"] if views[0].replicate is not None else []
+    header = [*names.inputs, names.output, *spread, "prediction", "residual"]
+    frame = _pandas().DataFrame(np.vstack(parts), columns=header)
     if names.outputs:
         frame[OUTPUT_INPUT] = np.take(names.outputs, frame[OUTPUT_INPUT].to_numpy(int))
         frame = frame.rename(columns={OUTPUT_INPUT: "column", names.output: "value"})
-    frame = frame.drop(columns=names.dose or [])
+    if names.schedule_place is not None:
+        frame = frame.drop(columns=names.inputs[names.schedule_place])
     column = names.view if names.view and names.view not in frame else "view"
-    frame.insert(0, column, np.repeat([view.name for view in views], [*map(len, views)]))
+    frame.insert(0, column, np.repeat([view.name for view in views], [*map(len, parts)]))
     return frame
+
+
+def _fitted_rows(view: View, curve: Floats, residuals: Floats) -> Floats:
+    if view.replicate is None:
+        return np.column_stack([view.X, view.y, curve, residuals])
+    firsts, means, deviations, counts = as_typed(view)
+    misses = np.add.reduceat(residuals, firsts) / counts
+    return np.column_stack([view.X[firsts], means, deviations, counts, curve[firsts], misses])
 
 
 def estimates_frame(table: Mapping[str, Floats], estimate: Estimate) -> "DataFrame":

@@ -52,16 +52,17 @@ def what_was_read(dataset: Dataset) -> str:
         unit = dataset.units.get(name)
         return f"{name} ({unit})" if unit and without_unit(name) == name else name
 
-    inputs = dataset.without_conditions().given_inputs
+    inputs = [one for one in dataset.without_conditions().given_inputs if one not in dataset.held]
     outputs = listed([*map(column, dataset.outputs or [dataset.output])])
     rows = counted(n_rows, "measurement" if dataset.outputs else "row")
     roles = f"{outputs} against {', '.join(map(column, inputs))}"
     lines = [f"{counted(len(views), 'view')}, {rows}: {roles}"]
     if dataset.conditions:
         lines[0] += f", at each {listed([*map(column, dataset.conditions)])}"
+    if dataset.held:
+        lines[0] += f", with {listed([*map(column, dataset.held)])} held from row to row"
     if dataset.dose_column:
-        n_doses = sum(map(len, dataset.doses.values()))
-        lines[0] += f", after {counted(n_doses, 'dose')} from {column(dataset.dose_column)}"
+        lines[0] += f", after {_doses_of(dataset, column(dataset.dose_column))}"
     if dataset.sigma_column:
         lines[0] += f", with errors from {dataset.sigma_column}"
     if dataset.trials_column:
@@ -86,6 +87,19 @@ def what_was_read(dataset: Dataset) -> str:
         source = f", from the column {dataset.view_column}" if dataset.view_column else ""
         lines.append(f"Views{source}: {listed(named)}")
     return "\n".join(lines)
+
+
+def _doses_of(dataset: Dataset, column: str) -> str:
+    periods = [period for own in dataset.schedules.values() for period in own]
+    doses = [dose for period in periods for dose in period.doses]
+    counts = {
+        "infused": sum(dose.duration > 0 for dose in doses),
+        "at steady state": sum(dose.interval > 0 for dose in doses),
+    }
+    details = [f"{count:,} {kind}" for kind, count in counts.items() if count]
+    details += [f"in {len(periods):,} periods"] if len(periods) > len(dataset.schedules) else []
+    shown = f" ({', '.join(details)})" if details else ""
+    return f"{counted(len(doses), 'dose')} from {column}{shown}"
 
 
 def answer(result: "Result", verbose: bool) -> Iterator[Block]:

@@ -23,6 +23,11 @@ def quantile(level: float, freedom: ArrayLike) -> Floats:
     return np.asarray(np.where(np.isinf(freedom), ndtri(tail), stdtrit(freedom, tail)))
 
 
+def or_else(sigma: Floats | None, usual: Floats | float) -> Floats | float:
+    """A row without a sigma, as that of a dose is, has the usual noise."""
+    return usual if sigma is None else np.where(np.isnan(sigma), usual, sigma)
+
+
 def band(
     model: Model, X: Floats, view: str, kind: str, level: float, sigma: Floats | None = None
 ) -> tuple[Floats, Floats]:
@@ -90,6 +95,6 @@ def _band_of_one(
         spread = np.linalg.norm(slopes @ root.T, axis=1)
         if kind == "prediction":
             noise = scatter.noise * family.spread_at(X, curve)
-            spread = np.hypot(spread, noise if sigma is None else sigma)
+            spread = np.hypot(spread, or_else(sigma, noise))
             return family.new_row(curve, spread, quantile(level, scatter.freedom))
         return family.interval(curve, quantile(level, scatter.freedom) * spread)

@@ -12,7 +12,7 @@ from manyview.core.views import Floats
 from manyview.errors import UserError, unknown_name
 from manyview.model.model import Model
 from manyview.model.population import Population, Scale, Term, design_of, owners_of, values_at
-from manyview.stats.bands import KINDS, quantile
+from manyview.stats.bands import KINDS, or_else, quantile
 from manyview.stats.covariance import root_of
 from manyview.stats.families import family_named
 from manyview.stats.families.family import Family
@@ -151,8 +151,9 @@ def new_view(
                 lines = np.broadcast_to(law.values(X[rows], values), (_DRAWS, len(rows)))
                 for at, curves in zip(rows, lines.T, strict=True):
                     if family:
-                        spread = (
-                            usual * family.spread_at(X[at], curves) if sigma is None else sigma[at]
+                        spread = or_else(
+                            None if sigma is None else sigma[at],
+                            usual * family.spread_at(X[at], curves),
                         )
                         ends[at] = _central(
                             family.drawn(curves, spread, np.random.default_rng(1)), level
@@ -178,9 +179,7 @@ def new_rows(
 ) -> Floats:
     """Measurements about these curves, with the usual noise or with `sigma`."""
     family, usual = _noise_of(model)
-    return family.drawn(
-        curves, usual * family.spread_at(X, curves) if sigma is None else sigma, random
-    )
+    return family.drawn(curves, or_else(sigma, usual * family.spread_at(X, curves)), random)
 
 
 def _noise_of(model: Model) -> tuple[Family, float]:

@@ -7,11 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyview.core.views import Array, Floats
-from manyview.data.expressions.evaluation import Rows, as_texts, evaluate, numbers_of, taken
-from manyview.data.expressions.grammar import Call, Column, Expression, parse, parse_condition
-from manyview.data.roles.columns import column_names, find_column
-from manyview.data.tables import Table
+from manyview.core.views import Floats
+from manyview.data.expressions.evaluation import Rows, as_texts, evaluate, numbers_of
+from manyview.data.expressions.grammar import (
+    Call,
+    Column,
+    Expression,
+    parse,
+    parse_condition,
+    split_assignment,
+)
+from manyview.data.roles.columns import column_names, find_column, names_matching
+from manyview.data.tables import Table, only_rows
 from manyview.errors import UserError, counted
 
 logger = logging.getLogger(__name__)
@@ -27,7 +34,7 @@ def rows_where(table: Table, condition: str) -> Table:
     kept = np.flatnonzero(truth == 1)
     if not len(kept):
         raise NoRowsError(f"{table.origin} has no row where {condition}.")
-    return _only_rows(table, kept)
+    return only_rows(table, kept)
 
 
 def tables_where(tables: Sequence[Table], condition: str) -> list[Table]:
@@ -37,6 +44,28 @@ def tables_where(tables: Sequence[Table], condition: str) -> list[Table]:
         with suppress(NoRowsError):
             kept.append(rows_where(table, condition))
     return kept or [rows_where(tables[0], condition)]
+
+
+def chosen_and_computed(
+    tables: Sequence[Table], condition: str | None, assignments: Sequence[str]
+) -> list[Table]:
+    """`assignments` are like NAME=EXPR, and each may use those before it.
+
+    The rows are chosen first, so that nothing is computed from those that don't count. A condition
+    that uses a computed column has to wait for it.
+    """
+    computed = [*map(split_assignment, assignments)]
+    names = [name for name, _ in computed]
+    waits = condition and any(names_matching(names, used) for used in columns_in(condition))
+    if condition and not waits:
+        tables = tables_where(tables, condition)
+    for name, expression in computed:
+        tables = [with_column(table, name, expression) for table in tables]
+    return tables_where(tables, condition) if condition and waits else [*tables]
+
+
+def columns_in(expression: str) -> list[str]:
+    return [column.name for column in _columns_in(parse(expression))]
 
 
 def with_column(table: Table, name: str, expression: str) -> Table:
@@ -50,7 +79,9 @@ def with_column(table: Table, name: str, expression: str) -> Table:
     values = evaluate(tree, Rows.of(table))
     if not isinstance(values, list):
         _warn_of_undefined(table, name, tree, values)
-    return with_cells(table, name, values)
+    names = column_names(table)
+    sources = [names[find_column(table, column.name)] for column in _columns_in(tree)]
+    return replace(with_cells(table, name, values), sources={**table.sources, name: sources})
 
 
 def with_cells(table: Table, name: str, cells: list[str] | Floats) -> Table:
@@ -67,18 +98,6 @@ def with_cells(table: Table, name: str, cells: list[str] | Floats) -> Table:
         columns=[*table.columns[:place], cells, *table.columns[place + 1 :]],
         units={other: unit for other, unit in table.units.items() if other != name},
         typed=typed,
-    )
-
-
-def _only_rows(table: Table, kept: Array) -> Table:
-    rows = kept.tolist()
-    return replace(
-        table,
-        numbers=[table.numbers[row] for row in rows],
-        columns=[taken(column, kept) for column in table.columns],
-        index=table.index and [table.index[row] for row in rows],
-        typed={place: [texts[row] for row in rows] for place, texts in table.typed.items()},
-        rows_left_out=table.rows_left_out + len(table.numbers) - len(rows),
     )
 
 

@@ -21,7 +21,7 @@ from manyview.data.roles.columns import (
     has_column,
     to_numbers,
 )
-from manyview.data.tables import Table
+from manyview.data.tables import Table, taken
 from manyview.data.values import cells
 from manyview.errors import UserError, unknown_name
 from manyview.expression.operators import TABLE
@@ -91,12 +91,6 @@ def as_texts(values: list[str] | Floats) -> list[str]:
     if isinstance(values, list):
         return values
     return ["" if math.isnan(number) else f"{number:.15g}" for number in values.tolist()]
-
-
-def taken(column: list[str] | Floats, indices: Array) -> list[str] | Floats:
-    if isinstance(column, list):
-        return [column[row] for row in indices.tolist()]
-    return column[indices]
 
 
 def _result(call: Call, rows: Rows) -> Array:

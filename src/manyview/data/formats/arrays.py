@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils import check_array, check_consistent_length, check_X_y
 from sklearn.utils.validation import column_or_1d
 
-from manyview.core.names import natural_key
+from manyview.core.names import label_key
 from manyview.core.views import Dataset, Floats, View
 from manyview.data.formats.frames import ONLY_VIEW, labels_in
 from manyview.data.roles.columns import Columns
@@ -95,12 +95,21 @@ def as_frame(X: Any, y: Any, views: Any, sigma: Any) -> tuple[pd.DataFrame, Colu
             frame = pd.DataFrame(given if np.ndim(given) else [given] * len(X)).reset_index(
                 drop=True
             )
-            frames[part] = frame.rename(
-                columns=lambda one, part=part: one if isinstance(one, str) else f"{part}{one + 1}"
-            )
+            numbers = range(1, frame.shape[1] + 1) if frame.shape[1] > 1 or part == "x" else [""]
+            named = zip(frame.columns, numbers, strict=True)
+            frame.columns = [one if isinstance(one, str) else f"{part}{at}" for one, at in named]
+            frames[part] = frame
     check_consistent_length(*frames.values())
     x, outputs, by, sigmas = ([*frames.get(part, ())] for part in parts)
     return pd.concat(frames.values(), axis=1), Columns(by, x).with_outputs(outputs, sigmas)
+
+
+def changes_within_a_view(X: Any, views: Any) -> bool:
+    """Whether a DataFrame has two columns that do: a time, and an input that may drive a rate."""
+    if not isinstance(X, pd.DataFrame) or (np.ndim(views) and len(views) != len(X)):
+        return False
+    labels = np.asarray(views if np.ndim(views) else np.zeros(len(X)))
+    return bool((X.groupby(labels).nunique().max() > 1).sum() > 1)
 
 
 def without_levels(
@@ -142,11 +151,16 @@ def as_views(
     return tuple(everything.take(rows, name) for name, rows in members.items())
 
 
-def as_sigma(sigma: Any, n_rows: int) -> Floats | None:
+def as_sigma(sigma: Any, n_rows: int, may_have_gaps: bool = False) -> Floats | None:
     if sigma is None:
         return None
     sigma = np.full(n_rows, sigma) if np.ndim(sigma) == 0 else sigma
-    sigma = column_or_1d(check_array(sigma, ensure_2d=False, dtype=np.float64, input_name="sigma"))
+    finite = "allow-nan" if may_have_gaps else True
+    sigma = column_or_1d(
+        check_array(
+            sigma, ensure_2d=False, dtype=np.float64, input_name="sigma", ensure_all_finite=finite
+        )
+    )
     check_consistent_length(range(n_rows), sigma)
     if (sigma <= 0).any():
         raise UserError(f"sigma must be above 0, and isn't in row {np.argmax(sigma <= 0)}.")
@@ -163,7 +177,7 @@ def groups(views: Any, n_rows: int) -> dict[str, Any]:
     if labels.isna().any():
         raise UserError(f"The view of row {labels.isna().argmax()} is missing.")
     members = labels.groupby(labels.map(str)).indices
-    return {name: members[name] for name in sorted(members, key=natural_key)}
+    return {name: members[name] for name in sorted(members, key=label_key)}
 
 
 def _rows(column: Any, rows: Any) -> Any:

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyview.core.views import Array, Floats
+from manyview.core.views import Array, Floats, View
 from manyview.data.roles.columns import column_names, read_numbers
-from manyview.data.tables import Table, check_length
+from manyview.data.tables import Table, check_length, taken
 from manyview.data.values.units import without_unit
 from manyview.errors import UserError
 
@@ -46,10 +46,8 @@ def as_replicates(table: Table) -> Table:
     rows, remark = np.arange(len(mean)), "the spreads, which come without an N"
     if "n" in named:
         rows, mean = _spread_out(table, named, mean)
-    columns = [
-        [column[row] for row in rows] if isinstance(column, list) else column[rows]
-        for column in (table.columns[place] for place in kept)
-    ]
+    columns = [taken(table.columns[place], rows) for place in kept]
+    typed = {kept.index(place): texts for place, texts in table.typed.items() if place in kept}
     return replace(
         table,
         header=[names[place] for place in (*kept, output)],
@@ -57,7 +55,33 @@ def as_replicates(table: Table) -> Table:
         columns=[*columns, mean],
         left_out=table.left_out if "n" in named else (*table.left_out, remark),
         is_summarised="n" in named,
+        typed={place: [texts[row] for row in rows] for place, texts in typed.items()},
     )
+
+
+def replicate_numbers(table: Table) -> Floats:
+    """Each stand-in's place among those of one typed row, from 0."""
+    rows = np.arange(len(table.numbers))
+    is_first = np.diff(table.numbers, prepend=np.nan) != 0
+    return np.asarray(rows - np.maximum.accumulate(rows * is_first), float)
+
+
+def as_typed(view: View) -> tuple[Array, Floats, Floats, Array]:
+    """The reverse of `as_replicates`: each typed row's first stand-in, and its mean, SD and N.
+
+    They are rounded to 13 digits, which takes off what making the stand-ins has added.
+    """
+    firsts = np.arange(len(view)) if view.replicate is None else np.flatnonzero(view.replicate == 0)
+    counts = np.diff(firsts, append=len(view))
+    means = np.add.reduceat(view.y, firsts) / counts
+    squares = np.add.reduceat((view.y - np.repeat(means, counts)) ** 2, firsts)
+    deviations = np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+    sizes = np.maximum.reduceat(np.abs(view.y), firsts).clip(1e-300)
+    digits = (12 - np.floor(np.log10(sizes))).astype(int).tolist()
+    means, deviations = (
+        np.array([*map(round, one.tolist(), digits)]) for one in (means, deviations)
+    )
+    return firsts, means, deviations, counts
 
 
 def _spread_out(table: Table, named: dict[str, str], mean: Floats) -> tuple[Array, Floats]:

@@ -3,9 +3,8 @@
 import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,9 +19,15 @@ _COUNTER = re.compile(
     r"|index|level_0|Unnamed: \d+(\.\d+)?",
     re.I,
 )
-_TIME = re.compile(r"t|time|date|(day|hour|minute|second|week|year)s?", re.I)
 _CONTROL = re.compile(r"\b(control|ctrl|vehicle|dmso|untreated)\b", re.IGNORECASE)
 _PLAIN_NUMBERS = re.compile(r"[0-9.eE+-]*")
+
+NAME_THE_COLUMNS = {"--x --y": "Name the columns to use (--x, --y)."}
+_IF_WORDS = {
+    "--view|--wide": "If this column names the views, give it as the view column (--view).",
+    "--measured|--wide": "If it says what was measured, give it as --measured.",
+    "--x --y": "If it has no part, give it as --skip, or name the columns to use (--x, --y).",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +39,8 @@ class Mentioned:
     time: str | None  # if it has rates
     subjects: Sequence[str] = ()
     words: Sequence[str] = ()
+    drivers: Sequence[str] | None = None  # the words that the states depend on, if that is known
+    is_search: bool = False  # whether the rates are still to be found
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,22 @@ class Columns:
     dose: str | None = None
     mentioned: Mentioned | None = None
     where: str | None = None  # a condition that chooses the rows
+    compute: Sequence[str] = ()  # new columns, each as NAME=EXPR
+    measured: str | None = None  # the column that says which y a row holds
+    # The rest is filled in by the reader.
+    events: Mapping[str, str] = field(default_factory=dict)  # by their names in NONMEM's format
+    is_event_table: bool = False  # whether the rules of that format hold, beyond those columns
+    measured_cmt: str | None = None  # a CMT that is also the `measured` column
+    default_x: Sequence[str] = ()
+    default_y: Sequence[str] = ()
+    drivers: Sequence[str] = ()  # the inputs that a rate law's states depend on
+    holds_all: bool = False  # of those, even any that is constant in each view
+    already_used: Sequence[str] = ()  # by `where` and `compute`
+
+    @property
+    def has_timeline(self) -> bool:
+        """Whether a row may be more, or less, than a measurement."""
+        return bool(self.dose or self.events or self.drivers)
 
     @property
     def outputs(self) -> list[str]:
@@ -80,14 +103,19 @@ def column_names(table: Table) -> list[str]:
 
 
 def has_column(table: Table, name: str) -> bool:
-    return bool(_matches(table, name))
+    return bool(names_matching(column_names(table), name))
 
 
-def _matches(table: Table, wanted: str) -> list[int]:
-    """As typed, or else in any letter case, or else without its unit. mW is never MW."""
-    names, bare, unit = column_names(table), without_unit(wanted).casefold(), header_unit(wanted)
+def names_matching(names: Sequence[str], wanted: str) -> list[int]:
+    """The places of those that it means, by the first rule that finds any.
+
+    The rules are: as typed, without the unit, in any letter case, and both. So T finds `T (degC)`
+    beside `t (s)`. A unit that is typed counts as typed, since mW is never MW.
+    """
+    bare, unit = without_unit(wanted).casefold(), header_unit(wanted)
     for is_meant in (
         wanted.__eq__,
+        lambda name: without_unit(name) == wanted,
         lambda name: (without_unit(name).casefold(), header_unit(name)) == (bare, unit),
         lambda name: without_unit(name).casefold() == wanted.casefold(),
     ):
@@ -97,9 +125,17 @@ def _matches(table: Table, wanted: str) -> list[int]:
 
 
 def skipped(table: Table, names: Sequence[str]) -> set[int]:
+    own = column_names(table)
     return {
-        place for name in names for place in _matches(table, name) or [find_column(table, name)]
+        place for name in names for place in names_matching(own, name) or [find_column(table, name)]
     }
+
+
+def is_empty(table: Table, name: str) -> bool:
+    column = table.columns[find_column(table, name)]
+    if isinstance(column, list):
+        return all(map(cells.is_missing, column))
+    return bool(np.isnan(column).all())
 
 
 def first_stated(table: Table, place: int) -> str:
@@ -122,7 +158,8 @@ def is_counter(table: Table, place: int) -> bool:
 
 
 def find_column(table: Table, wanted: str) -> int:
-    names, matches = column_names(table), _matches(table, wanted)
+    names = column_names(table)
+    matches = names_matching(names, wanted)
     if len(matches) > 1:
         raise UserError(f"{table.origin} has {len(matches)} columns named {wanted!r}. Rename one.")
     if matches:
@@ -134,127 +171,11 @@ def find_column(table: Table, wanted: str) -> int:
             f"{table.origin} has no header above its numbers, so no column is called {wanted!r}. "
             "Name the columns by position, as with --x 1 --y 2."
         )
-    hint = (
-        "" if table.origin == FRAME else " If the names stand in another line, give it as --header."
+    hint = {"--header": "If the names stand in another line, give it as --header."}
+    raise UserError(
+        f"{table.origin}: {unknown_name('column', wanted, names)}",
+        advice={} if table.origin == FRAME else hint,
     )
-    raise UserError(f"{table.origin}: {unknown_name('column', wanted, names)}{hint}")
-
-
-def complete(table: Table, asked: Columns, several_tables: bool) -> Columns:
-    """Every part under the table's own name for it, with the defaults filled in."""
-    names = column_names(table)
-    asked = _as_mentioned(table, asked, asked.mentioned) if asked.mentioned else asked
-
-    def named(wanted: str | None) -> str | None:
-        return None if wanted is None else names[find_column(table, wanted)]
-
-    views = [
-        str(named(one)) for one in asked.views or (["view"] if has_column(table, "view") else [])
-    ]
-    x, y, sigma = [str(named(one)) for one in asked.x], named(asked.y), named(asked.sigma)
-    conditions, trials = [str(named(one)) for one in asked.conditions], named(asked.trials)
-    further_y, further_sigma = (
-        [str(named(one)) for one in part] for part in (asked.further_y, asked.further_sigma)
-    )
-    taken = [
-        *filter(None, (*views, *x, y, *further_y, sigma, *further_sigma, trials, named(asked.dose)))
-    ]
-    taken += [name for name in conditions if name not in views]  # a temperature may name the views
-    taken += {str(named(one)) for one in asked.levels} - {*views, *conditions}
-    taken += dict.fromkeys(names[place] for place in skipped(table, asked.skip))
-    if twice := [name for name in taken if taken.count(name) > 1]:
-        raise UserError(
-            f"Column {twice[0]!r} can't play two parts (view, x, y, sigma, trials, dose, condition "
-            "or skip)."
-        )
-    free = [name for name in names if name not in taken]
-    if (views or several_tables) and not (x and y):  # otherwise, words may be what names the views
-        for name in [name for name in free if holds_only_words(table, find_column(table, name))]:
-            logger.warning("%s: left out column %r, which holds no numbers.", table.origin, name)
-            free.remove(name)
-    y = y or (free.pop() if free else None)
-    if y is None or not (x or free):
-        raise UserError(
-            f"{table.origin} needs a column for x and one for y. It has: {', '.join(names)}."
-            + (
-                " If that is several, name what separates them as --delimiter."
-                if len(names) == 1
-                else ""
-            )
-        )
-    if conditions and not views and not several_tables and len(conditions) == 1:
-        views = conditions
-    return Columns(
-        views,
-        x or _default_inputs(table, free),
-        y,
-        sigma,
-        conditions,
-        trials,
-        asked.limit,
-        levels=asked.levels,
-        further_y=further_y,
-        further_sigma=further_sigma,
-        dose=named(asked.dose),
-    )
-
-
-def _as_mentioned(table: Table, asked: Columns, mentioned: Mentioned) -> Columns:
-    """The y columns are those with equations. The inputs are the time, and those that are used."""
-    names = column_names(table)
-    if not asked.y:
-        others = {find_column(table, one) for one in (*asked.x, *filter(None, [asked.dose]))}
-        y = [one for one in mentioned.subjects if has_column(table, one)]
-        asked = asked.with_outputs(
-            [one for one in y if find_column(table, one) not in others], asked.sigmas
-        )
-    if mentioned.time is None:
-        return asked
-    if asked.x:
-        is_time = [without_unit(one) == mentioned.time for one in asked.x]
-        return replace(
-            asked,
-            x=[
-                *compress(asked.x, is_time),
-                *(one for one in asked.x if without_unit(one) != mentioned.time),
-            ],
-        )
-    parts = (*asked.outputs, *asked.sigmas, *asked.conditions, *filter(None, [asked.dose]))
-    taken = {find_column(table, one) for one in parts} | skipped(table, asked.skip)
-    free = [name for place, name in enumerate(names) if place not in taken]
-    times = [name for name in free if without_unit(name) == mentioned.time] or [
-        name for name in free if _TIME.fullmatch(without_unit(name))
-    ]
-    used = [
-        name
-        for name in free
-        if name not in times
-        and {name, without_unit(name)} & {*mentioned.words} - {*mentioned.subjects}
-    ]
-    return replace(asked, x=[times[0], *used]) if len(times) == 1 else asked
-
-
-def _default_inputs(table: Table, free: list[str]) -> list[str]:
-    """Without those that count the rows, and without the date that goes with a time."""
-    places = {name: find_column(table, name) for name in free}
-    if (
-        table.header
-        and not table.header[0]
-        and 0 in places.values()
-        and len(free) > 1
-        and first_stated(table, 0).isdecimal()
-    ):
-        raise UserError(
-            f"{table.origin}: its first column has no name, and could name the views, be an input "
-            "or number the rows. Give it as --view 1, --x 1 or --skip 1."
-        )
-    firsts = {name: first_stated(table, place) for name, place in places.items()}
-    has_time = any(map(cells.is_duration, firsts.values()))
-    return [
-        name
-        for name, place in places.items()
-        if not is_counter(table, place) and not (has_time and cells.is_date(firsts[name]))
-    ] or free
 
 
 def holds_only_words(table: Table, place: int) -> bool:
@@ -276,14 +197,15 @@ def read_numbers(
         faulty = np.flatnonzero(~np.isfinite(column) | ((column <= 0) & (name == positive)))
         texts = table.texts(index) if len(faulty) else ["0"]
         if all(map(cells.is_missing, texts)):
-            raise UserError(
-                f"{table.origin}: column {name!r} is empty. Name the ones to use (--x, --y)."
-            )
+            raise UserError(f"{table.origin}: column {name!r} is empty.", advice=NAME_THE_COLUMNS)
         for row in faulty.tolist():
             place = f"{table.origin}, row {table.numbers[row]}, column {name!r}"
             if cells.is_starred(texts[row]):
                 logger.warning("%s: left out %r, since a star excludes it.", place, texts[row])
             elif not cells.is_missing(texts[row]):
+                is_worded = np.isnan(column).mean() > 0.5 and not cells.looks_numeric(texts[row])
+                if is_worded and not texts[row].lstrip("-+<>~(")[:1].isdigit():
+                    raise UserError(f"{place}: {texts[row]!r} is not a number.", advice=_IF_WORDS)
                 raise UserError(f"{place}: {texts[row]!r} {_fault(texts, row, column, mark)}")
     return values
 
@@ -312,16 +234,10 @@ def _fault(texts: list[str], row: int, column: Floats, mark: str) -> str:
         return "is infinite. Correct it, or leave the cell empty."
     if not math.isnan(column[row]):
         return "can't be an uncertainty, which must be above 0."
-    if cells.is_duration(texts[row]):
+    if ":" in texts[row] and cells.looks_numeric(texts[row]):
         return "differs from the other cells. Write all of them as numbers, or all like 1:30:00."
     if cells.looks_numeric(texts[row]):
         return f"is not a number with {mark!r} as the decimal mark, which the file uses elsewhere."
-    if np.isnan(column).mean() > 0.5:
-        return (
-            "is not a number. If this column names the views, give it as the view column "
-            "(--view), or --wide if each row is a view. Otherwise name the columns to use "
-            "(--x, --y)."
-        )
     if _CONTROL.search(texts[row]):
         return "is not a number. If this row is a control without a dose, write 0."
     return "is not a number. Correct it, or leave the cell empty."

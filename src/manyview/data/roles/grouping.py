@@ -8,25 +8,40 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.names import natural_key
+from manyview.core.names import label_key
+from manyview.core.schedules import keys_of
 from manyview.core.views import (
     OUTPUT_INPUT,
     OUTPUT_PLACE,
+    SCHEDULE_INPUT,
     Dataset,
     Floats,
     View,
-    doses_key,
     output_of,
 )
-from manyview.data.roles.columns import Columns, column_names, find_column, read_numbers, units_of
+from manyview.data.events.timeline import Timeline, timeline_of
+from manyview.data.layouts.summaries import replicate_numbers
+from manyview.data.roles.columns import (
+    NAME_THE_COLUMNS,
+    Columns,
+    column_names,
+    find_column,
+    read_numbers,
+    units_of,
+)
 from manyview.data.roles.labels import JOINT, coded, labels_of, levels_of, warn_of_lookalikes
-from manyview.data.roles.stacking import doses_in, stacked
-from manyview.data.tables import Table
+from manyview.data.roles.stacking import stacked
+from manyview.data.tables import Table, taken
 from manyview.data.values.limits import without_limit_marks
 from manyview.data.values.units import same_unit
 from manyview.errors import UserError, counted
 
 MAX_VIEWS = 100_000
+
+# Each row's numbers end with these: the side of any limit that y lies beyond, the row's occasion in
+# its schedule, and its place among the stand-ins for a mean.
+_N_SPARE = 3
+_SIDE, _OCCASION, _REPLICATE = range(-_N_SPARE, 0)
 
 logger = logging.getLogger(__name__)
 
@@ -34,75 +49,94 @@ logger = logging.getLogger(__name__)
 def assemble_dataset(
     tables: Sequence[Table], columns: Columns, origins: Mapping[str, str] = {}
 ) -> Dataset:
-    """Without a y column, the views' y is NaN."""
-    inputs = (*columns.x, *columns.conditions)
-    wanted = [
-        *inputs,
-        *columns.outputs,
-        *columns.sigmas,
-        *filter(None, (columns.trials, columns.dose)),
-    ]
-    groups, n_rows = _groups(tables, columns)
-    is_censored = any(rows[:, -1].any() for rows in groups.values())
-    views = tuple(_view(name, rows, columns, is_censored) for name, rows in groups.items())
-    outputs, doses = tuple(columns.outputs) if columns.further_y else (), {}
+    """Without a y column, the views' y is NaN, and they have no schedules."""
+    timeline = timeline_of(tables, columns) if columns.y and columns.has_timeline else None
+    tables = timeline.tables if timeline else tables
+    groups, n_rows = _groups(tables, columns, timeline)
+    views = _views(groups, columns, any(table.is_summarised for table in tables))
+    outputs = tuple(columns.outputs) if columns.further_y else ()
     for place, name in enumerate(outputs):
         if not any(np.any(output_of(view.X) == place) for view in views):
-            raise UserError(f"Column {name!r} is empty. Name the ones to use (--y).")
-    marks = [
-        *([OUTPUT_INPUT] if outputs else []),
-        *([columns.dose] if columns.dose and columns.y else []),
-    ]
-    if columns.dose:
-        doses = doses_in(tables, columns)
-        if lost := sorted(doses.keys() - groups.keys()):
-            logger.warning(
-                "Left out %s with no y, such as %r.", counted(len(lost), "view"), lost[0]
-            )
-    if columns.dose and columns.y:
-        place, doses = OUTPUT_PLACE + bool(outputs), {view.name: doses[view.name] for view in views}
-        views = tuple(
-            replace(one, X=np.insert(one.X, place, doses_key(doses[one.name]), axis=1))
-            for one in views
-        )
+            raise UserError(f"Column {name!r} is empty.", advice=NAME_THE_COLUMNS)
     warn_of_lookalikes([view.name for view in views] if columns.views else [])
-    used = {find_column(tables[0], name) for name in (*wanted, *columns.views, *columns.levels)}
+    inputs = (*columns.x, *columns.conditions)
+    wanted = [*inputs, *columns.outputs, *columns.sigmas]
+    wanted += filter(None, (columns.trials, columns.dose))
+    parts = (*wanted, *columns.views, *columns.levels, *columns.events.values())
+    used = {find_column(tables[0], name) for name in parts}
+    header = tuple(column_names(tables[0]))
     n_rows += sum(table.rows_left_out for table in tables)
-    return Dataset(
+    dataset = Dataset(
         views,
-        (*inputs[:OUTPUT_PLACE], *marks, *inputs[OUTPUT_PLACE:]),
+        (*inputs[:OUTPUT_PLACE], *([OUTPUT_INPUT] if outputs else []), *inputs[OUTPUT_PLACE:]),
         JOINT.join(columns.outputs),
-        JOINT.join(columns.views) or None,
-        JOINT.join(columns.sigmas) or None,
-        _common_units(tables, wanted),
-        tuple(name for place, name in enumerate(column_names(tables[0])) if place not in used),
-        n_rows - sum(map(len, views)),
-        tuple(columns.conditions),
-        columns.trials,
-        tuple(columns.views) if len(columns.views) > 1 else (),
-        origins,
-        tuple(dict.fromkeys(one for table in tables for one in table.left_out)),
-        any(table.is_summarised for table in tables),
-        levels_of(tables, columns.views, columns.levels),
-        outputs,
-        columns.dose if columns.y else None,
-        doses,
+        view_column=JOINT.join(columns.views) or None,
+        sigma_column=JOINT.join(columns.sigmas) or None,
+        units=_common_units(tables, wanted),
+        unused=tuple(
+            name
+            for place, name in enumerate(header)
+            if place not in used and name not in columns.already_used
+        ),
+        rows_left_out=n_rows - sum(map(len, views)),
+        conditions=tuple(columns.conditions),
+        trials_column=columns.trials,
+        view_columns=tuple(columns.views) if len(columns.views) > 1 else (),
+        origins=origins,
+        left_out=tuple(dict.fromkeys(one for table in tables for one in table.left_out)),
+        is_summarised=any(table.is_summarised for table in tables),
+        levels=levels_of(tables, columns.views, columns.levels),
+        outputs=outputs,
+        header=header,
+    )
+    if timeline and timeline.schedules:
+        occasions = [rows[:, _OCCASION] for rows in groups.values()]
+        return _with_schedules(dataset, columns, timeline, occasions)
+    return dataset
+
+
+def _with_schedules(
+    dataset: Dataset, columns: Columns, timeline: Timeline, occasions: Sequence[Floats]
+) -> Dataset:
+    """Each row gets the mark that names its schedule."""
+    schedules = {view.name: timeline.schedules[view.name] for view in dataset.views}
+    if lost := sorted(timeline.schedules.keys() - schedules.keys()):
+        logger.warning("Left out %s with no y, such as %r.", counted(len(lost), "view"), lost[0])
+    place, inputs = OUTPUT_PLACE + bool(dataset.outputs), dataset.inputs
+    views = tuple(
+        replace(view, X=np.insert(view.X, place, keys_of(schedules[view.name], own), axis=1))
+        for view, own in zip(dataset.views, occasions, strict=True)
+    )
+    return replace(
+        dataset,
+        views=views,
+        inputs=(*inputs[:place], columns.dose or SCHEDULE_INPUT, *inputs[place:]),
+        dose_column=columns.dose,
+        held=timeline.held,
+        schedules=schedules,
+        dosed=timeline.dosed,
+        starts_empty=columns.is_event_table,
     )
 
 
-def _view(name: str, rows: Floats, columns: Columns, is_censored: bool) -> View:
-    """`rows` has the inputs, any y, sigma and trials, and last the sides of limits."""
+def _views(groups: Mapping[str, Floats], columns: Columns, is_summarised: bool) -> tuple[View, ...]:
+    """A group's rows have the inputs, any y, sigma and trials, and then the spare columns."""
     n_inputs = len(columns.x) + len(columns.conditions) + bool(columns.further_y)
-    y = rows[:, n_inputs] if columns.y else np.full(len(rows), np.nan)
-    trials = rows[:, -2] if columns.trials else None
-    return View(
-        name,
-        rows[:, :n_inputs],
-        y if trials is None else y / trials,
-        rows[:, n_inputs + bool(columns.y)] if columns.sigma else None,
-        trials=trials,
-        censored=rows[:, -1] if is_censored else None,
-    )
+    is_censored, views = any(rows[:, _SIDE].any() for rows in groups.values()), []
+    for name, rows in groups.items():
+        y = rows[:, n_inputs] if columns.y else np.full(len(rows), np.nan)
+        trials = rows[:, -_N_SPARE - 1] if columns.trials else None
+        view = View(
+            name,
+            rows[:, :n_inputs],
+            y if trials is None else y / trials,
+            rows[:, n_inputs + bool(columns.y)] if columns.sigma else None,
+            trials=trials,
+            censored=rows[:, _SIDE] if is_censored else None,
+            replicate=rows[:, _REPLICATE] if is_summarised else None,
+        )
+        views.append(view)
+    return tuple(views)
 
 
 def check_successes(successes: Floats, trials: Floats, place_of: Callable[[int], str]) -> None:
@@ -128,12 +162,13 @@ def _numbers(table: Table, columns: Columns) -> Floats:
     sides, wanted = np.zeros(len(table.numbers)), _wanted(columns)
     if columns.y:
         table, sides = without_limit_marks(table, columns.y, columns.limit)
-    values = read_numbers(table, wanted, positive=columns.sigma, n_spare=1)
-    values[:, -1] = sides
+    values = read_numbers(table, wanted, positive=columns.sigma, n_spare=_N_SPARE)
+    values[:, _SIDE], values[:, _OCCASION] = sides, 0
+    values[:, _REPLICATE] = replicate_numbers(table) if table.is_summarised else 0
     if columns.y and columns.trials:
         check_successes(
             values[:, wanted.index(columns.y)],
-            values[:, -2],
+            values[:, -_N_SPARE - 1],
             lambda row: f"{table.origin}, row {table.numbers[row]}",
         )
     return values
@@ -144,14 +179,19 @@ def check_view_count(n_views: int) -> None:
         raise UserError(f"The data has more views than the limit of {MAX_VIEWS:,}.")
 
 
-def _groups(tables: Sequence[Table], columns: Columns) -> tuple[dict[str, Floats], int]:
+def _groups(
+    tables: Sequence[Table], columns: Columns, timeline: Timeline | None
+) -> tuple[dict[str, Floats], int]:
     """Each view's complete rows of the wanted columns, and the count of all rows."""
     groups, n_rows = dict[str, list[Floats]](), 0
-    for table in tables:
+    for at, table in enumerate(tables):
         labels, numbers = labels_of(table, columns.views), table.numbers
-        if columns.further_y or (columns.dose and columns.y):
-            values, rows = stacked(table, columns, _numbers)
-            labels, numbers = [labels[at] for at in rows], [numbers[at] for at in rows]
+        if columns.further_y or timeline:
+            is_event = timeline.is_event[at] if timeline else np.zeros(len(numbers), bool)
+            values, rows = stacked(table, columns, _numbers, is_event)
+            labels, numbers = [*taken(labels, rows)], np.take(numbers, rows).tolist()
+            if timeline and timeline.schedules:
+                values[:, _OCCASION] = timeline.occasions[at][rows]
         else:
             values = _numbers(table, columns)
         n_rows += len(values)
@@ -180,7 +220,7 @@ def _groups(tables: Sequence[Table], columns: Columns) -> tuple[dict[str, Floats
             groups.setdefault(distinct[code], []).append(rows)
     return {
         name: np.concatenate(groups[name]) if groups[name][1:] else groups[name][0]
-        for name in sorted(groups, key=natural_key)
+        for name in sorted(groups, key=label_key)
     }, n_rows
 
 

@@ -24,6 +24,13 @@ DATE = re.compile(
     r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
     r"(?:[T ,]+(\d\d?:\d\d.*))?"
 )
+# With a leading 0 in a part, as in 2020/01, or after a year, a slash parts a date.
+_FRACTION = re.compile(
+    r"(-?(?:0|(?!(?:19|20)\d\d\b)[1-9]\d*)(?:\.\d+)?) ?/ ?([1-9]\d*(?:\.\d+)?)", re.ASCII
+)
+_PLUS_MINUS = re.compile(r"(.+?)\s*(?:±|\+/-|\+-)\s*(.+)")
+_COMMON_POWER = re.compile(r"\((.+)\)\s*([eE][-+]?\d+)")
+_CONCISE = re.compile(r"([-+]?\d+(?:([.,])(\d+))?)\s?\((\d+(?:[.,]\d+)?)\)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN = {
     mark: re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{mark}\d*)?([ed].*)?", re.I)
@@ -49,8 +56,37 @@ def looks_numeric(cell: str) -> bool:
     return (
         is_plain_number(cell)
         or is_duration(cell)
-        or bool(_NUMBER.fullmatch(cell.translate(_SIGNS)))
+        or _is_number(cell)
+        or is_fraction(cell.replace(":", "/"))
+        or bool(with_uncertainty(cell))
     )
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.translate(_SIGNS)) is not None
+
+
+def is_fraction(cell: str) -> bool:
+    return _FRACTION.fullmatch(cell) is not None
+
+
+def with_uncertainty(cell: str) -> tuple[str, str] | None:
+    """The value and its uncertainty, from 5.4±1.1, (5.4±1.1)e-3 or 3.873(35).
+
+    Whole digits in brackets count in the value's last places, so the last is 3.873±0.035.
+    """
+    if "±" not in cell and "(" not in cell and "+" not in cell[1:]:
+        return None
+    if concise := _CONCISE.fullmatch(cell.translate(_SIGNS)):
+        value, mark, decimals, digits, power = concise.groups("")
+        if decimals and digits.isdecimal():
+            digits = digits.rjust(len(decimals) + 1, "0")
+            digits = digits[: -len(decimals)] + mark + digits[-len(decimals) :]
+        return value + power, digits + power
+    inner, power = found.groups() if (found := _COMMON_POWER.fullmatch(cell)) else (cell, "")
+    if (parts := _PLUS_MINUS.fullmatch(inner)) and all(map(_is_number, parts.groups())):
+        return parts[1] + power, parts[2] + power
+    return None
 
 
 def is_measurement(cell: str) -> bool:
@@ -81,8 +117,11 @@ def is_starred(cell: str) -> bool:
 
 def to_number(cell: str, decimal_mark: str) -> float | None:
     """None if the cell is not a number written with that decimal mark."""
-    if not looks_numeric(cell) or is_duration(cell):
-        return None
+    if not _is_number(cell):
+        if fraction := _FRACTION.fullmatch(cell):
+            return float(fraction[1]) / float(fraction[2])
+        pair = with_uncertainty(cell)
+        return to_number(pair[0], decimal_mark) if pair else None
     text = cell.translate(_SIGNS).replace(" ", "").replace("'", "").lower()
     if "inf" not in text and not _WRITTEN[decimal_mark].fullmatch(text):
         return None
@@ -92,7 +131,7 @@ def to_number(cell: str, decimal_mark: str) -> float | None:
 
 def evident_decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark in the first number that can be read only one way."""
-    for cell in cells:
+    for cell in (part for whole in cells for part in with_uncertainty(whole) or [whole]):
         if ("," in cell or "." in cell) and not could_be_thousands(cell):
             readable = [mark for mark in ".," if to_number(cell, mark) is not None]
             if len(readable) == 1:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import OUTPUT_INPUT, Floats
+from manyview.core.views import OUTPUT_INPUT, SCHEDULE_INPUT, Floats
 from manyview.data.values.unit_names import in_pint
 from manyview.errors import UserError, unknown_name
 from manyview.model.dimensions import dimensions_of
@@ -181,7 +181,7 @@ def base_powers(units: Sequence[str]) -> Floats:
 def value_units(model: Model) -> dict[str, list[str]]:
     """Each fitted value's unit in each view. It is empty for a pure number, or if it is unknown."""
     names, columns = model.names, (*model.names.inputs, *model.names.all_outputs)
-    known = {OUTPUT_INPUT: "1", **names.units}
+    known = {OUTPUT_INPUT: "1", SCHEDULE_INPUT: "1", **names.units}
     is_open = np.array([one not in known or _parsed(known[one]) is None for one in columns])
     units = ["1" if lacks else known[one] for one, lacks in zip(columns, is_open, strict=True)]
     if {*units} != {"1"}:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from manyview.errors import UserError
 from manyview.fitting.compare.comparison import Comparison
 from manyview.fitting.compare.weighing import compare_laws
 from manyview.fitting.options import FitOptions
@@ -47,6 +48,10 @@ def compare(
     else:
         from manyview.data.formats import arrays  # here, since scikit-learn is slow to load
 
+        if chosen.where or chosen.compute or chosen.measured:
+            raise UserError(
+                "where, compute and measured need a DataFrame or a path, and y by name."
+            )
         X, levels = arrays.without_levels(X, views, chosen.level_columns, is_needed=True)
         dataset = arrays.as_dataset(
             X, y, views, sigma, chosen.condition, chosen.wide, trials=chosen.trials

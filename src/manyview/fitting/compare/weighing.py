@@ -194,8 +194,11 @@ def _of_saved(model: Model, label: str, dataset: Dataset) -> Specification:
         bool(dataset.dose_column),
     ):
         raise UserError(f"{label} needs the same --y columns and --dose as it was fitted with.")
+    if model.names.held != dataset.held:
+        held = listed(model.names.held) or "no input"
+        raise UserError(f"{label} was fitted with {held} changing in time, and these data differ.")
     spec, ours = (
-        Specification.of_model(model.with_doses(dataset.doses)),
+        Specification.of_model(model.with_schedules(dataset.schedules)),
         input_names(len(dataset.inputs)),
     )
     used = [name for name in symbols(model.tree) if role(name) == "input"]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.errors import counted, listed, located
+from manyview.errors import counted, listed
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.solve.edges import edges_of
 from manyview.stats.families.counts import Binomial, Counts
@@ -76,7 +76,7 @@ def _of_poles(estimate: Estimate) -> Iterator[str]:
         where = _where(len(estimate.poles), estimate)
         yield (
             f"The law is infinite or undefined between the rows{where}, "
-            f"as {located(estimate.model.names.inputs, place, view)}."
+            f"as {estimate.model.names.located(place, view)}."
         )
 
 
@@ -87,7 +87,7 @@ def _of_counts(estimate: Estimate) -> Iterator[str]:
     for view, curve in zip(estimate.views, estimate.curves, strict=True):
         is_certain = (curve <= 0) | ((curve >= 1) & isinstance(family, Binomial))
         if (is_impossible := is_certain & (np.abs(view.y - curve) > 1e-6)).any():
-            place = located(estimate.model.names.inputs, view.X[is_impossible][0], view.name)
+            place = estimate.model.names.located(view.X[is_impossible][0], view.name)
             yield (
                 f"The law gives no chance to what was counted {place}, so its likelihood "
                 "and χ² mean nothing. Leave out such rows, or give the law a background."
@@ -108,7 +108,7 @@ def _of_residuals(estimate: Estimate, is_plain_least_squares: bool) -> Iterator[
         zip(views, estimate.curves, strict=True) if isinstance(family, Relative) else ()
     ):
         if (is_lost := usable(curve, view) != curve).any():
-            place = located(estimate.model.names.inputs, view.X[is_lost][0], view.name)
+            place = estimate.model.names.located(view.X[is_lost][0], view.name)
             yield (
                 f"The law is 0 or has the wrong sign {place}. No relative error can explain that "
                 "row, so it inflates all errors. Leave it out, or give the law an offset."

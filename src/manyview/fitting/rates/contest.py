@@ -15,8 +15,8 @@ from manyview.expression.system import System
 from manyview.fitting.rates.laws import RateBench, RateLaw, as_law
 from manyview.fitting.rates.proposing import Proposer
 from manyview.fitting.rates.responses import Responses
-from manyview.fitting.rates.terms import terms_for
-from manyview.fitting.rates.tracks import Tracks, forgetting, grid_for, noise_about, sketched, under
+from manyview.fitting.rates.terms import terms_for, terms_with_inputs
+from manyview.fitting.rates.tracks import Tracks, forgetting, noise_about, sketched, under
 from manyview.fitting.solve.solver import Objective, Solver
 from manyview.fitting.solve.system_search import fit_early_rows
 from manyview.fitting.weigh.candidates import Candidate
@@ -51,12 +51,11 @@ class RateContest:
     ) -> None:
         self.originals, self.frame, self.deadline = views, frame, deadline
         self.family, self.learns_noise, self.n_states = family, learns_noise, len(frame.states)
-        self.sketch, spreads, self.knows_noise = sketched(
-            views, self.n_states, grid_for(views, frame.origin)
-        )
-        self.terms = terms_for(
-            self.sketch.states.min(axis=(0, 1)), self.sketch.states.max(axis=(0, 1))
-        )
+        self.sketch, spreads, self.knows_noise = sketched(views, frame)
+        states, inputs = self.sketch.states, [*self.sketch.inputs.items()]
+        held = dict(inputs[place] for place in frame.held)
+        self.terms = terms_for(states.min(axis=(0, 1)), states.max(axis=(0, 1)))
+        self.terms += terms_with_inputs(held, self.n_states)
         self.laws: dict[object, RateLaw] = {}
         self.share, self.is_cut_short = 1.0, False
         self.bench = self._bench(spreads, None)
@@ -146,7 +145,8 @@ class RateContest:
 
     def _proposer(self, tracks: Tracks, share: float) -> Proposer:
         least = self.bench.least_variance / self.bench.noise
-        return Proposer(self.terms, Responses(self.terms, tracks, self.bench.views), share, least)
+        responses = Responses(self.terms, tracks, self.bench.views, self.frame.dosed)
+        return Proposer(self.terms, responses, share, least)
 
     def _enter(self, laws: Sequence[RateLaw]) -> None:
         """A law that is known gets another try only from a start that fits better."""

@@ -12,6 +12,7 @@ from manyview.expression.system import System, has_several_outputs
 from manyview.expression.tree import Node, Symbol, substitute, symbols
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.infer.nested import nested_test
+from manyview.fitting.rates.laws import DOSE_SCALE
 from manyview.fitting.solve.column_noise import by_size
 from manyview.fitting.solve.formula_fit import Method, fit_specified, settle_specified
 from manyview.fitting.solve.noise import with_learned_noise
@@ -72,7 +73,7 @@ def _with_ties(
             )
             tied = settle_specified(tied, views, method)
             spec = tied if nested_test(estimate(tied), estimate(spec))[3] > REJECTED else spec
-    names = [name for name in spec.names if not name.endswith("_0")]
+    names = [name for name in spec.names if not name.endswith("_0") and name != DOSE_SCALE]
     return spec.renamed(
         {
             name: f"{name[0]}{[one[0] for one in names[: at + 1]].count(name[0])}"

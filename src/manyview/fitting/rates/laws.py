@@ -13,9 +13,12 @@ from manyview.expression.algebra import factors_of, product, total
 from manyview.expression.system import FAIR, ROUGH, System
 from manyview.expression.tree import Node, Number, Symbol, state_names, substitute
 from manyview.fitting.rates.proposing import Entries, Form, Proposer, Sum
+from manyview.fitting.rates.responses import Responses
 from manyview.fitting.solve.specification import Specification, value_node
 from manyview.fitting.weigh.candidates import Candidate
 from manyview.kernel.rates.solution import Solution
+
+DOSE_SCALE = "F"  # the name of what turns a dose into a rise of its state
 
 _QUIET = 3e-3  # noise as a share of y, below which rough solutions aren't good enough
 _MOST_STEPS = {ROUGH: 1500, FAIR: 4000}
@@ -74,13 +77,32 @@ def as_law(found: Sum, proposer: Proposer, frame: System) -> RateLaw:
         for state, name in enumerate(state_names(len(sums))):
             if name in term.form and any(one in term.form for one in _OF_POSITIVES):
                 firsts[state] = np.abs(firsts[state])
-    values |= {f"{name}_0": one for name, one in zip(frame.states, firsts, strict=True)}
+    values |= {f"{name}_0": firsts[state] for state, name in enumerate(frame.states)}
+    if frame.dosed is not None:
+        values |= _of_doses(frame, proposer.responses, firsts[frame.dosed], firsts[-1])
     rates = [total(one) if one else Number(0.0) for one in sums]
     spec = Specification(
-        frame.of([frame.time, *rates, *frame.firsts, *frame.outputs]), values=values
+        frame.of([frame.time, *rates, *frame.firsts, *frame.outputs, *frame.dose_scale]),
+        values=values,
     )
     form, nats = proposer.form_of(found.entries), proposer.price(found.entries)
     return RateLaw.of(spec, form=form, entries=found.entries, nats=nats, is_usual=True)
+
+
+def _of_doses(
+    frame: System, responses: Responses, first: Floats, scale: Floats
+) -> dict[str, Floats]:
+    """The doses' scale, and the dosed state's value before any dose at the first time.
+
+    In a view that has only that dose, its scale shows in the first value alone.
+    """
+    state, doses = frame.dosed or 0, responses.first_doses
+    if frame.firsts[state] == Number(0.0):
+        from_first = first / np.where(doses, doses, np.nan)
+        scale = np.where(responses.has_later_doses, scale, from_first)
+        known = scale[np.isfinite(scale)]
+        return {DOSE_SCALE: np.nan_to_num(scale, nan=np.median(known) if len(known) else 1.0)}
+    return {DOSE_SCALE: scale, f"{frame.states[state]}_0": first - scale * doses}
 
 
 class RateBench:

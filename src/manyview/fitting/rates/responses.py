@@ -24,24 +24,27 @@ _NUDGE = 1e-4
 class Responses:
     """An *entry* is a term in one state's rate. It has a column, and one more for each own value.
 
-    The first values are projected out. Columns have length 1 over all views.
+    The first values and the scale of doses are projected out. Columns have length 1 over all views.
     """
 
     @np.errstate(all="ignore")
-    def __init__(self, terms: Sequence[Term], tracks: Tracks, views: Sequence[View]) -> None:
+    def __init__(
+        self, terms: Sequence[Term], tracks: Tracks, views: Sequence[View], dosed: int | None
+    ) -> None:
         n_states, self.n_rows = tracks.states.shape[2], sum(map(len, views))
-        pushes = _pushes(terms, tracks.states)
+        pushes = _pushes(terms, tracks)
         widths = np.tile([1 + len(one.guess) for one in terms], n_states)
         self.widths, self.starts = widths, np.cumsum(widths) - widths
         grams, firsts, self._by_state = [], [], np.zeros((len(views), 2, n_states))
         for at, view in enumerate(views):
-            moved = _moved(tracks, at, pushes[at])
+            moved = _moved(tracks, at, pushes[at], dosed)
             places = np.searchsorted(tracks.times[at], view.X[:, 0]), columns_of(view, n_states)
             rows = moved[places]
             rows[:, -1] += view.y - tracks.states[at][places]
             rows = np.nan_to_num(rows / np.reshape(view.error_scale, (-1, 1))).clip(-1e100, 1e100)
-            firsts.append(np.linalg.lstsq(rows[:, :n_states], rows[:, n_states:])[0])
-            left = rows[:, n_states:] - rows[:, :n_states] @ firsts[-1]
+            free, others = np.split(rows, [n_states + (dosed is not None)], axis=1)
+            firsts.append(np.linalg.lstsq(free, others)[0])
+            left = others - free @ firsts[-1]
             grams.append(left.T @ left)
             self._by_state[at] = [
                 np.bincount(places[1], one, n_states) for one in (left[:, -1] ** 2, None)
@@ -49,7 +52,12 @@ class Responses:
         self.lengths = np.sqrt(np.einsum("vii->i", grams))[:-1] + 1e-150
         scales = np.append(self.lengths, 1)
         self.grams: Floats = np.array(grams) / scales / scales[:, None]
-        self._firsts, self._origins = np.array(firsts), tracks.states[:, 0]
+        self._firsts = np.array(firsts)
+        self._origins = np.pad(tracks.states[:, 0], [(0, 0), (0, int(dosed is not None))])
+        self.first_doses, self.has_later_doses = (
+            tracks.doses[:, 0],
+            np.ptp(tracks.doses, axis=1) > 0,
+        )
 
     def of_state(self, state: int) -> "Responses":
         """On its rows alone. That holds only for tracks in which no state drives another."""
@@ -59,14 +67,17 @@ class Responses:
         return other
 
     def first_values(self, columns: Sequence[int], coefficients: Floats) -> Floats:
-        """By view and state, for coefficients in the data's own units."""
+        """By view and state, for coefficients in the data's own units.
+
+        They include any dose at the first time. With doses, a last column has their scale.
+        """
         explained = np.einsum("vsc,vc->vs", self._firsts[:, :, columns], coefficients)
         return np.asarray(self._origins + self._firsts[:, :, -1] - explained)
 
 
-def _pushes(terms: Sequence[Term], states: Floats) -> Floats:
+def _pushes(terms: Sequence[Term], tracks: Tracks) -> Floats:
     """By view, step and column: each term, and its slopes in its own values."""
-    known = {}
+    known, states = tracks.inputs, tracks.states
     for name, track in zip(state_names(states.shape[2]), np.moveaxis(states, 2, 0), strict=True):
         low, high = track.min(), track.max()
         known[name] = np.maximum(track, 1e-9 * high) if is_positive(low, high) else track
@@ -82,8 +93,8 @@ def _pushes(terms: Sequence[Term], states: Floats) -> Floats:
     return np.asarray((table[:, 1:] + table[:, :-1]) / 2)
 
 
-def _moved(tracks: Tracks, view: int, pushes: Floats) -> Floats:
-    """By time and state: δ from each first value, from each entry's columns, and from x'."""
+def _moved(tracks: Tracks, view: int, pushes: Floats, dosed: int | None) -> Floats:
+    """By time and state: δ from each first value, any doses, each entry's columns, and x'."""
     steps, count = np.diff(tracks.times[view])[:, None, None], tracks.states.shape[2]
     sizes = np.abs(tracks.states).max(axis=(0, 1)) + 1e-150
     flows = tracks.jacobians[view] * steps * sizes / sizes[:, None]
@@ -95,9 +106,12 @@ def _moved(tracks: Tracks, view: int, pushes: Floats) -> Floats:
     joint[:, :count, count:] = np.eye(count)
     carry, gain = np.split(expm(joint)[:, :count] * sizes[:, None] / np.tile(sizes, 2), 2, axis=2)
     gain = gain * steps
-    moved = np.zeros((len(steps) + 1, count, count + count * pushes.shape[1] + 1))
+    n_free = count + (dosed is not None)
+    moved = np.zeros((len(steps) + 1, count, n_free + count * pushes.shape[1] + 1))
     moved[0, :, :count] = np.eye(count)
-    moved[1:, :, count:-1] = (gain[..., None] * pushes[:, None, None]).reshape(
+    if dosed is not None:
+        moved[1:, :, count] = gain[:, :, dosed] * tracks.inflows[view, :, None]
+    moved[1:, :, n_free:-1] = (gain[..., None] * pushes[:, None, None]).reshape(
         len(steps), count, -1
     )
     moved[1:, :, -1] = np.einsum("kij,kj->ki", gain, tracks.slopes[view])

@@ -19,10 +19,11 @@ from manyview.fitting.discover.proposal import Naming, Proposal, Verdict
 from manyview.fitting.library.laws import NamedLaw
 from manyview.fitting.options import FitOptions
 from manyview.fitting.rates.contest import RateContest
+from manyview.fitting.rates.driving import check_searchable, for_the_grid
 from manyview.fitting.rates.finishing import finished, on_all_views
-from manyview.fitting.rates.laws import RateLaw
+from manyview.fitting.rates.laws import DOSE_SCALE, RateLaw
 from manyview.fitting.rates.tracks import columns_of
-from manyview.fitting.solve.equations import origin_of
+from manyview.fitting.solve.equations import origin_of, scheduled, starts_empty
 from manyview.fitting.solve.formula_fit import Method, settle_specified
 from manyview.fitting.solve.solver import Objective
 from manyview.fitting.solve.specification import Specification, value_node
@@ -56,7 +57,9 @@ def for_rates(
     """Also how the chosen law's values were fitted."""
     deadline = time.monotonic() + _FOR_PROPOSING * (options.seconds or math.inf)
     laws, views = library_for(options), [*map(in_own_order, dataset.views)]
-    frame, few = _frame(dataset), _searched(dataset, views)
+    frame = _frame(dataset, options.dosed_state)
+    few = _searched(dataset, [for_the_grid(frame, view) for view in views])
+    laws = [] if dataset.has_schedules else laws  # the named ones have neither doses nor inputs
     learns = options.learns_noise and isinstance(family.base, Constant)
     contest = RateContest(few, frame, family, learns, deadline)
     contest.run([*_named(laws, dataset, contest, options)])
@@ -92,12 +95,12 @@ def _is_still(kin: Kin) -> bool:
     return isinstance(tree := kin.best.tree, System) and all(one == Number(0) for one in tree.rates)
 
 
-def _frame(dataset: Dataset) -> System:
+def _frame(dataset: Dataset, dosed: str | None) -> System:
     """A system in which nothing changes yet."""
-    if others := dataset.given_inputs[1:]:
+    if others := [name for name in dataset.given_inputs[1:] if name not in dataset.held]:
         raise UserError(
-            f"--rates takes one input, the time, and the data also have {listed(others)}. Name the "
-            "time with --x, and each state with --y."
+            f"The rates can depend on {listed(others)} only if that is a named column, of a file "
+            "or a DataFrame, in which each view's time runs."
         )
     columns = dataset.outputs or (dataset.output,)
     if len(columns) > _MOST_STATES:
@@ -110,9 +113,16 @@ def _frame(dataset: Dataset) -> System:
         (value_node(f"{one}_0") for one in rates),
         map(Symbol, state_names(len(rates))),
     )
-    return System.made_of(
-        input_names(len(dataset.inputs))[0], rates, firsts, outputs, origin_of(dataset)
-    )
+    time = input_names(len(dataset.inputs))[0]
+    frame = System.made_of(time, rates, firsts, outputs, origin_of(dataset))
+    frame = scheduled(frame, dataset, dosed)
+    check_searchable(frame)
+    if frame.dosed is None:
+        return frame
+    if starts_empty(frame, dataset):
+        first = frame.firsts[frame.dosed]
+        frame = frame.of(Number(0.0) if part == first else part for part in frame.operands)
+    return frame.with_dose_scale(value_node(DOSE_SCALE))
 
 
 def _searched(dataset: Dataset, views: Sequence[View]) -> list[View]:

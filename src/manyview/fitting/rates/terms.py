@@ -31,7 +31,7 @@ class Term:
 
     @property
     def is_product(self) -> bool:
-        return bool(re.fullmatch(r"[Y\d*]+", self.form))
+        return bool(re.fullmatch(r"[XY\d*]+", self.form))
 
     @cached_property
     def tree(self) -> Node:
@@ -57,6 +57,29 @@ def terms_for(lowest: Floats, highest: Floats) -> list[Term]:
         if high > low:
             terms += _of_one(name, low, high, [one for one in states if one != name], choice)
     return terms
+
+
+def terms_with_inputs(inputs: Mapping[str, Floats], n_states: int) -> list[Term]:
+    """An input adds to a rate, or scales a state's part in it. It may do so through a curve.
+
+    An input that is only on or off, or has one level, can't show a curve.
+    """
+    states, terms = state_names(n_states), list[Term]()
+    for name, values in inputs.items():
+        choice, levels = math.log(len(inputs)), np.unique(values[values != 0])
+        factors = [
+            ("", choice),
+            *((f"{y}*", choice + math.log(n_states) + _A_FACTOR) for y in states),
+        ]
+        terms += (Term(f"{factor}{name}", nats + 1.2) for factor, nats in factors)
+        for factor, nats in factors if len(levels) > 1 else ():
+            terms.append(Term(f"{factor}{name}**2", nats + 3.5))
+            if levels.min() > 0:
+                terms.append(Term(f"{factor}sqrt({name})", nats + 5.0))
+                halves = levels.max() * np.array(_HALVES[1:])
+                terms += _guessed(f"{factor}{name}/(A + {name})", nats + 4.5, halves)
+    pairs = [*combinations(inputs, 2)]
+    return terms + [Term(f"{a}*{b}", 2.4 + math.log(len(pairs)) + _A_FACTOR) for a, b in pairs]
 
 
 def is_positive(low: float, high: float) -> bool:

@@ -71,6 +71,7 @@ def align(
     ends = _named_ends([labels.get(name, name) for name in solver.columns])
     if isinstance(system := solver.tree, System):  # a move changes its unmeasured states too
         used = {name for part in (*system.rates, *system.outputs) for name in symbols(part)}
+        used |= {name for scale in system.dose_scale for name in symbols(scale)}
         if used & {*solver.columns[: solver.n_params]}:
             _follow_the_typical_view(solver, values)
         return

@@ -18,6 +18,7 @@ from manyview.expression.system import System
 from manyview.expression.tree import Node, Number, Symbol
 from manyview.fitting.solve.formula import inputs_among, parse_with_names
 from manyview.fitting.solve.specification import Specification, value_node
+from manyview.model.driving import check_within_course
 from manyview.model.names import quoted
 from manyview.model.parameter import Parameter, Scope
 from manyview.model.parser import MAX_LENGTH, parse
@@ -25,6 +26,7 @@ from manyview.model.parser import MAX_LENGTH, parse
 _NAME = r"`[^`]+`|[^\W\d]\w*"
 _RATE = re.compile(rf"d\s*\(?\s*({_NAME})\s*\)?\s*/\s*d\s*({_NAME})|({_NAME})'")
 _FIRST = re.compile(rf"({_NAME})\s*\(\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*\)")
+_SCALE = re.compile(rf"[fF]\s*\(\s*({_NAME})\s*\)")
 _EQUATION = re.compile(r"(?:`[^`]*`|[^;\n])+")
 _SIDES = re.compile(r"((?:`[^`]*`|[^=`])*)=(.*)", re.S)
 _FAR = 3.0  # times their span, from which times count from the first and not from 0
@@ -42,6 +44,7 @@ class Equations:
     origin: float | None
     others: Mapping[str, str]  # outputs, and names for parts
     bare: Sequence[str]  # without a subject
+    scales: Mapping[str, str]  # of the doses to a state
 
     @classmethod
     def of(cls, text: str) -> "Equations":
@@ -74,9 +77,10 @@ class Equations:
             raise UserError("All first values must be at one time.")
         firsts = {name: text for name, text in firsts.items() if text.strip(" `") != f"{name}_0"}
         firsts |= {name: others.pop(f"{name}_0") for name in rates if f"{name}_0" in others}
-        return cls(
-            min(times, default=None), rates, firsts, min(origins, default=None), others, bare
-        )
+        scaled = {found[1].strip("`"): key for key in others if (found := _SCALE.fullmatch(key))}
+        scales = {name: others.pop(key) for name, key in scaled.items() if name in rates}
+        time, origin = min(times, default=None), min(origins, default=None)
+        return cls(time, rates, firsts, origin, others, bare, scales)
 
     @property
     def are_several(self) -> bool:
@@ -85,10 +89,17 @@ class Equations:
 
     @property
     def mentioned(self) -> Mentioned:
-        sides = (*self.rates.values(), *self.firsts.values(), *self.others.values())
-        words = [one.strip("`") for side in sides for one in re.findall(_NAME, side)]
+        of_course = [*self.rates.values(), *self.firsts.values(), *self.scales.values()]
+        drivers = _words_in(of_course)
+        for _ in self.others:  # through the names for parts
+            drivers = _words_in([*of_course, *(self.others.get(word, "") for word in drivers)])
         time = (self.time or "t") if self.rates else None
-        return Mentioned(time, [*self.rates, *self.others], [*dict.fromkeys(words)])
+        words = _words_in([*of_course, *self.others.values()])
+        return Mentioned(time, [*self.rates, *self.others], words, drivers)
+
+
+def _words_in(sides: Sequence[str]) -> list[str]:
+    return [*dict.fromkeys(word.strip("`") for side in sides for word in re.findall(_NAME, side))]
 
 
 def specified(
@@ -106,8 +117,45 @@ def specified(
 def origin_of(dataset: Dataset) -> float:
     """The time of the first values, unless the user says."""
     times = [*boxes_of(dataset.views)[:, :, 0].ravel()] if dataset.views else [0.0]
-    times += [doses[0][0] for doses in dataset.doses.values() if doses]
+    events = [periods[0].first_event for periods in dataset.schedules.values()]
+    times += [time for time in events if time < math.inf]
     return 0.0 if 0 <= min(times) <= _FAR * np.ptp(times) else float(min(times))
+
+
+def scheduled(system: System, dataset: Dataset, dosed: str | None) -> System:
+    """With the dataset's doses and held inputs. `dosed` is the state that the user has named."""
+    if not dataset.has_schedules:
+        return system
+    for view, periods in dataset.schedules.items():
+        check_within_course(system, view, periods)
+    return replace(
+        system,
+        dosed=_dosed_state(system.states, dataset, dosed) if dataset.dose_column else None,
+        held=tuple(map(dataset.inputs.index, dataset.held)),
+        schedule_place=dataset.schedule_place,
+        schedules=dataset.schedules,
+    )
+
+
+def _dosed_state(states: Sequence[str], dataset: Dataset, asked: str | None) -> int:
+    """The one asked for, or else the table's CMT, the one of the column's name, or the first."""
+    if asked is not None and asked not in states:
+        raise unknown_name("state to dose", asked, states)
+    if asked is None and dataset.dosed and states[1:]:
+        numbered = {str(number): name for number, name in enumerate(states, start=1)}
+        asked = _meant_by(dataset.dosed, states) or numbered.get(dataset.dosed)
+        if asked is None:
+            raise UserError(
+                f"The doses have CMT {dataset.dosed}, which is none of the states, "
+                f"{listed(states)}. Name theirs with --dose {dataset.dose_column}=STATE."
+            )
+    return states.index(asked or _meant_by(dataset.dose_column or "", states) or states[0])
+
+
+def starts_empty(system: System, dataset: Dataset) -> bool:
+    """Whether nothing of what is dosed is there before the doses."""
+    firsts = (periods[0].doses for periods in dataset.schedules.values())
+    return dataset.starts_empty or all(doses and doses[0].time == system.origin for doses in firsts)
 
 
 class _Assembly:
@@ -140,6 +188,9 @@ class _Assembly:
         outputs = [self._output(*one) for one in enumerate(self.outputs)]
         rates = {name: self._tree(text) for name, text in equations.rates.items()}
         firsts = [self._first(name) for name in rates]
+        scales = {
+            name: self._stateless(text, f"f({name})") for name, text in equations.scales.items()
+        }
         for name in self.others.keys() - self.used:
             raise UserError(
                 f"Nothing uses the equation for {name}, and it is none of the y columns "
@@ -149,8 +200,11 @@ class _Assembly:
         system = System.made_of(
             self.symbols[dataset.inputs[0]], rates, firsts, outputs, origin * bool(rates)
         )
-        if dataset.dose_column:
-            system = replace(system, dosed=self._dosed(dosed, origin), doses=dataset.doses)
+        system = scheduled(system, dataset, dosed)
+        for name, scale in scales.items():
+            if system.dosed is None or system.states[system.dosed] != name:
+                raise UserError(f"f({name}) scales the doses to {name}. Give --dose COL={name}.")
+            system = system.with_dose_scale(scale)
         check_steady(system, dataset)
         spec = Specification(system)
         for name in {*spec.names} & {*dataset.unused}:
@@ -178,11 +232,13 @@ class _Assembly:
     def _first(self, state: str) -> Node:
         if state not in self.equations.firsts:
             return value_node(f"{state}_0")
-        tree = self._tree(self.equations.firsts[state])
+        return self._stateless(self.equations.firsts[state], f"The first value of {state}")
+
+    def _stateless(self, text: str, subject: str) -> Node:
+        tree = self._tree(text)
         if any(trees.role(name) == "state" for name in trees.symbols(tree)):
-            raise UserError(
-                f"The first value of {state} can't use a state. Use one like {state}_0."
-            )
+            first = next(iter(self.states))
+            raise UserError(f"{subject} can't use a state. Use a first value, like {first}_0.")
         return tree
 
     def _tree(self, text: str, within: Sequence[str] = ()) -> Node:
@@ -216,26 +272,18 @@ class _Assembly:
             raise UserError(f"{name} is used, but has no equation. Add d{quoted(name)}/dt = ...")
         return Number(math.pi) if name == "pi" else value_node(name)
 
-    def _dosed(self, asked: str | None, origin: float) -> int:
-        states = [*self.states]
-        if asked is not None and asked not in states:
-            raise unknown_name("state to dose", asked, states)
-        for view, doses in self.dataset.doses.items():
-            if doses and doses[0][0] < origin:
-                raise UserError(f"View {view!r} has a dose before the time of the first values.")
-        return states.index(asked or _meant_by(self.dataset.dose_column or "", states) or states[0])
-
     def _known_firsts(self, system: System) -> list[Parameter]:
         """0, for the states that a dose starts, and for one that nothing measured depends on."""
-        telling = {name for one in system.outputs for name in trees.symbols(one)}
+        telling = {
+            name for one in (*system.outputs, *system.dose_scale) for name in trees.symbols(one)
+        }
         for _ in system.states:
             for symbol, *parts in zip(
                 self.states.values(), system.rates, system.firsts, strict=True
             ):
                 if symbol in telling:
                     telling |= {name for part in parts for name in trees.symbols(part)}
-        is_started = all(one and one[0][0] == system.origin for one in self.dataset.doses.values())
-        empty = _filled_by_doses(system) if is_started else set()
+        empty = _filled_by_doses(system) if starts_empty(system, self.dataset) else set()
         return [
             Parameter(f"{name}_0", Scope.FIXED, start=0.0)
             for place, name in enumerate(self.states)
@@ -268,9 +316,8 @@ def check_steady(system: System, dataset: Dataset) -> None:
         for view in (one for one in dataset.views if np.ptp(one.X[:, place])):
             name = dataset.inputs[place]
             raise UserError(
-                f"{name} changes within view {view.name!r}, and a rate can use only an input that "
-                f"doesn't. If it is a state, add d{quoted(name)}/dt = ... If it is known, write it "
-                "as a formula of the time."
+                f"{name} changes within view {view.name!r}, but was taken to be constant. Fit the "
+                f"law afresh, with {name} as the name of an input's column."
             )
 
 

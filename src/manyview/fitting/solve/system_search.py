@@ -228,9 +228,9 @@ def _slopes(system: System, view: View, measured: Mapping[int | None, int]) -> V
     lines = [smoothed(view.X[one, 0], view.y[one]).curve for one in marks]
     times = (edges[1:] + edges[:-1]) / 2
     slopes = np.array([np.diff(line(edges)) / np.diff(edges) for line in lines])
-    X = np.column_stack(
-        [times, np.tile(view.X[0, 1:], (len(times), 1)), *(one(times) for one in lines)]
-    )
+    in_time = view.X[np.argsort(view.X[:, 0], kind="stable")]
+    others = in_time[np.searchsorted(in_time[:, 0], times, "right") - 1, 1:]
+    X = np.column_stack([times, others, *(one(times) for one in lines)])
     rows = np.vstack([np.insert(X, OUTPUT_PLACE, at, axis=1) for at in range(len(lines))])
     sizes = np.abs(slopes).max(axis=1) + 1e-100
     return View(view.name, rows, slopes.ravel(), np.repeat(sizes, len(times)))

@@ -33,7 +33,8 @@ class SystemStarts(Starts):
         lenders = np.where(counts, np.arange(len(views))[:, None], counts.argmax(axis=0))
         self.firsts, self.counts = firsts[lenders, range(count)], counts[lenders, range(count)]
         self.measured = {system.shown(place): place for place in range(count)}
-        amounts = [abs(amount) for doses in system.doses.values() for _, amount in doses]
+        periods = [period for own in system.schedules.values() for period in own]
+        amounts = [abs(dose.amount) for period in periods for dose in period.doses]
         self.dose = float(np.mean(amounts)) if amounts else None
 
     def first_values(self, picks: Array) -> dict[str, Floats]:
@@ -65,6 +66,9 @@ class SystemStarts(Starts):
                 largest = np.abs(size).max(axis=0)
                 self._visit(rate, largest / (whole * pace * self._spread(_FASTEST / 2, 0)))
                 self._visit(first, largest * np.where(self._chance(0.3), 0.01, 1))
+            for scale in system.dose_scale:
+                size = [*sizes.values()][system.dosed or 0]
+                self._visit(scale, np.abs(size).max(axis=0) / (self.dose or 1))
         is_positive = self._chance(_ALL_POSITIVE)
         return {
             name: np.where(is_positive & (name not in given), np.abs(one), one)

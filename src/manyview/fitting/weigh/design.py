@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyview.core.views import Floats, View, evenly, with_marks
+from manyview.core.views import OUTPUT_PLACE, Floats, View, evenly
 from manyview.expression.system import System
 from manyview.fitting.discover.proposal import Measurement
 from manyview.model.law import linearise
@@ -38,13 +38,10 @@ def next_measurements(
     ]
     if len(known) < 2:
         return []
-    if isinstance(system := models[0].tree, System) and (outputs := system.outputs)[1:]:
-        times = [_grid(replace(view, X=view.X[:, :1])) for view in views]
-        grids = np.array(
-            [np.vstack([with_marks(one, at, None) for at in range(len(outputs))]) for one in times]
-        )
+    if isinstance(system := models[0].tree, System):
+        grids, n_chosen = np.array([_times_for(system, view) for view in views]), 1
     else:
-        grids = np.array([_grid(view) for view in views])
+        grids, n_chosen = np.array([_grid(view) for view in views]), None
     curves, slopes = _predictions([model for model, _ in known], views, grids)
     odds = np.array([weight for _, weight in known])
     doubts = np.outer(odds, odds) * (1 - np.eye(len(odds)))
@@ -71,7 +68,7 @@ def next_measurements(
         gaps[:, :, view] -= pull * gaps[:, :, view, place, None]
         slopes[:, view] -= pull[..., None] * (here / (1 + variance[:, None] ** -0.5))[:, None]
     return [
-        Measurement(views[view].name, grids[view, place].tolist(), count)
+        Measurement(views[view].name, grids[view, place, :n_chosen].tolist(), count)
         for (view, place), count in rows.items()
     ]
 
@@ -108,6 +105,16 @@ def _predictions(
         slopes[:, at] /= noise[:, None]
     is_sound = np.isfinite(curves).all(axis=0) & np.isfinite(slopes).all(axis=(0, 3))
     return np.where(is_sound, curves, 0), np.where(np.expand_dims(is_sound, -1), slopes, 0)
+
+
+def _times_for(system: System, view: View) -> Floats:
+    """Each y column at each time. Doses and inputs are those that the view has had."""
+    times = _grid(replace(view, X=view.X[:, :1]))
+    X = np.tile(view.X[0], (len(system.outputs), len(times), 1))
+    X[..., :1] = times
+    if system.outputs[1:]:
+        X[..., OUTPUT_PLACE] = np.arange(len(system.outputs))[:, None]
+    return X.reshape(-1, X.shape[-1])
 
 
 def _grid(view: View) -> Floats:

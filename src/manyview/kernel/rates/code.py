@@ -36,7 +36,7 @@ _KINDS = KIND_OF | {"min": _MIN, "max": _MAX, "sign": _SIGN}
 
 class Code(NamedTuple):
     instructions: Array  # each one's kind, and the registers of its two operands
-    parts: Array  # for the rates, first values and outputs: first and last instruction, and result
+    parts: Array  # for each of the system's equations: first and last instruction, and result
     registers: Array
     partials: Array  # of each instruction, in its operands
     slopes: Array  # by part and register

@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Floats, doses_key
+from manyview.core.views import Floats
 from manyview.expression.system import ROUGH, System
 from manyview.expression.tree import input_column, role, symbol_order, symbols
+from manyview.kernel.rates.advancing import Rows
 from manyview.kernel.rates.code import Code, compiled
-from manyview.kernel.rates.following import Course, new_work, solve
+from manyview.kernel.rates.course import Course, course_of
+from manyview.kernel.rates.following import solve
+from manyview.kernel.rates.steps import new_work
 
-# From one dose to the next. A rough solution gives up soon, so that wild trial values cost little.
+# From one jump to the next. A rough solution gives up soon, so that wild trial values cost little.
 _MOST_STEPS, _MOST_IF_ROUGH = 200_000, 1500
 
 
@@ -24,7 +27,8 @@ class Solution:
         self.tolerance = tolerance
         self._most_steps = most_steps or (_MOST_IF_ROUGH if tolerance >= ROUGH else _MOST_STEPS)
         used = [input_column(name) for name in symbols(system) if role(name) == "input"]
-        self._n_inputs = 1 + max(*used, system.doses_place or 0, len(system.outputs) > 1)
+        marks = [system.schedule_place or 0, int(len(system.outputs) > 1)]
+        self._n_inputs = 1 + max(*used, *system.held, *marks)
 
     @cached_property
     def _code(self) -> Code:
@@ -32,19 +36,7 @@ class Solution:
 
     @cached_property
     def _course(self) -> Course:
-        system = self.system
-        by_key = sorted((doses_key(one), one) for one in {*system.doses.values()})
-        return Course(
-            float(system.origin),
-            np.array(system.steady_inputs, np.int64),
-            len(system.outputs),
-            self._most_steps,
-            system.dosed or 0,
-            system.doses_place or 0,
-            np.array([key for key, _ in by_key], float),
-            np.cumsum([0, *(len(one) for _, one in by_key)], dtype=np.int64),
-            np.array([dose for _, one in by_key for dose in one], float).reshape(-1, 2),
-        )
+        return course_of(self.system, self._most_steps)
 
     def values(self, X: Floats, table: Floats) -> Floats:
         return self._solved(X, table, 1)[..., 0]
@@ -65,14 +57,13 @@ class Solution:
         is_timeless = ~np.isfinite(rows[..., 0])
         rows[is_timeless, 0] = self.system.origin
         if count:
+            system, order = self.system, np.arange(count, dtype=np.int64)
             solve(
                 self._code,
-                new_work(len(self.system.states), width, self.tolerance),
+                new_work(len(system.states), width, self.tolerance, system.dosed or 0),
                 self._course,
-                rows.reshape(count, -1),
+                Rows(rows.reshape(count, -1), order, solved.reshape(count, -1)),
                 tables.reshape(count // n_rows, -1),
-                np.arange(count, dtype=np.int64),
-                solved.reshape(count, -1),
             )
         solved[is_timeless] = np.nan
         return solved

@@ -12,9 +12,9 @@ import numpy as np
 from manyview.kernel.compile.jit import Array, as_integer, inner
 from manyview.kernel.rates.code import Code, evaluate_parts
 
-# The rows of `Work.points` after the seven stages' rates.
-HERE, AHEAD, ERROR, SPARE = range(7, 11)
-N_POINTS = 11
+# The rows of `Work.points` after the seven stages' rates. The last two serve a steady state.
+HERE, AHEAD, ERROR, SPARE, CYCLE_START, CYCLE_END = range(7, 13)
+_N_POINTS = 13
 
 _TIMES = np.array([0, 1 / 5, 3 / 10, 4 / 5, 8 / 9, 1, 1])
 _WEIGHTS = np.array(
@@ -63,8 +63,25 @@ class Work(NamedTuple):
     matrix: Array
     peaks: Array  # the largest size so far of each state
     slope_peaks: Array  # and of the slopes in each value, as a share of the states
+    inflow: Array  # from infusions into the dosed state, and its slopes
+    monodromy: Array
+    dosed: int
     width: int
     tolerance: float
+
+
+def new_work(n_states: int, width: int, tolerance: float, dosed: int) -> Work:
+    return Work(
+        np.zeros((_N_POINTS, n_states * width)),
+        np.zeros((n_states, n_states + width)),
+        np.zeros(n_states),
+        np.zeros(width),
+        np.zeros(width),
+        np.zeros((n_states, n_states)),
+        dosed,
+        width,
+        tolerance,
+    )
 
 
 @inner
@@ -72,6 +89,8 @@ def rates_at(code: Code, work: Work, time: float, point: int, out: int, with_slo
     code.registers[code.n_states] = time
     first, points = as_integer(0), work.points
     evaluate_parts(code, first, code.n_states, work.width, points[point], points[out], with_slopes)
+    for value in range(work.width):
+        points[out, work.dosed * work.width + value] += work.inflow[value]
 
 
 @inner
@@ -137,7 +156,7 @@ def implicit_step(code: Code, work: Work, time: float, step: float) -> bool:
                 points[ERROR, at] = (
                     points[SPARE, at] + reach * points[stage, at] - points[AHEAD, at]
                 )
-            _solve(code, work, reach)
+            solve_implicit(work, code.slopes, reach)
             for at in range(points.shape[1]):
                 points[AHEAD, at] += points[ERROR, at]
             is_settled = state_error(code, work) < 0.1
@@ -148,17 +167,17 @@ def implicit_step(code: Code, work: Work, time: float, step: float) -> bool:
         for at in range(points.shape[1]):
             points[stage, at] = (points[AHEAD, at] - points[SPARE, at]) / reach
     _combine(points, _OF_STIFF_ERROR, as_integer(5), step / _STIFF_SLACK, as_integer(ERROR), 0.0)
-    _solve(code, work, reach)  # or the fast parts, which die away, would count
+    solve_implicit(work, code.slopes, reach)  # or the fast parts, which die away, would count
     return True
 
 
 @inner
-def _solve(code: Code, work: Work, reach: float) -> None:
+def solve_implicit(work: Work, jacobian: Array, reach: float) -> None:
     """Divides ERROR by 1 - reach · Jacobian, by Gauss-Jordan elimination with pivots."""
-    matrix, right, width, count = work.matrix, work.points[ERROR], work.width, code.n_states
+    matrix, right, width, count = work.matrix, work.points[ERROR], work.width, len(work.matrix)
     for row in range(count):
         for column in range(count):
-            matrix[row, column] = (row == column) - reach * code.slopes[row, column]
+            matrix[row, column] = (row == column) - reach * jacobian[row, column]
         for value in range(width):
             matrix[row, count + value] = right[row * width + value]
     for column in range(count):

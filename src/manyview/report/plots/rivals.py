@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from manyview.core.views import Floats, View, evenly, output_of
+from manyview.expression.system import has_rates
 from manyview.model.model import Model
 from manyview.report.plots.fit_panel import TRAIN_POINTS, curve_at, draw_points, refined
 from manyview.report.plots.scene import axis_label, scale_axis, set_limits, spaced_along, view_title
@@ -50,10 +51,11 @@ def rivals_figure(
         for place, name in enumerate(names.all_outputs)
     ]
     shown = [one for one in every if one[2].any()]
+    are_rate_laws = all(has_rates(model.tree) for model in models.values())
     n_columns = min(len(shown), 2 if len(shown) == 4 else 3)
     n_rows, has_one_input = (
         math.ceil(len(shown) / n_columns),
-        len(names.given_inputs) - len(names.conditions) == 1,
+        len(names.given_inputs) - len(names.conditions) - len(names.held) * are_rate_laws == 1,
     )
     looks: list[dict[str, Any]] = [
         {"color": color, "linestyle": _DASHES[place % len(_DASHES)], "marker": MARKERS[place]}
@@ -76,11 +78,10 @@ def rivals_figure(
         for model, misses, look in zip(models.values(), residuals, looks, strict=True):
             points = TRAIN_POINTS | {"marker": look["marker"]}
             if has_one_input:
-                fits.plot(
-                    *curve_at(model, view.name, refined(model, view, spaced_along(fits, view), 0)),
-                    color=look["color"],
-                    linestyle=look["linestyle"],
-                )
+                for period in names.periods_of(view):
+                    X = refined(model, period, spaced_along(fits, period), 0)
+                    line = curve_at(model, view.name, X)
+                    fits.plot(*line, color=look["color"], linestyle=look["linestyle"])
             else:
                 draw_points(fits, x, model.curve(view.X, view.name), look["color"], points)
             draw_points(below, x, misses[index][rows], look["color"], points)

@@ -90,7 +90,8 @@ class Scene:
             if one.view.sigma is not None and not self.log_y:
                 reach += [one.view.y - one.view.sigma, one.view.y + one.view.sigma]
             if self.has_one_input:
-                reach.append(self._draw_curve(axes, one.view, color, bands))
+                periods = self.model.names.periods_of(one.view)
+                reach += [self._draw_curve(axes, period, color, bands) for period in periods]
         if not self.has_one_input:
             ends = [y.min(), y.max()]
             axes.plot(ends, ends, color=GREY, linewidth=0.6, zorder=0)

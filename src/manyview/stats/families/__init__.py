@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Dataset
-from manyview.errors import UserError, counted, located, unknown_name
+from manyview.errors import UserError, counted, unknown_name
 from manyview.stats.families.censored import Censored
 from manyview.stats.families.counts import Binomial, Counts
 from manyview.stats.families.family import Family
@@ -74,7 +74,7 @@ def suited_to(dataset: Dataset, family: Family, robust: bool) -> Family:
                 f"--errors {family.NAME} can't weigh a {dataset.output} of {family.REFUSED}, which "
                 f"{counted(count, 'row')} {'has' if count == 1 else 'have'}, first "
                 f"{view.y[refused][0]:.15g} "
-                f"{located(dataset.inputs, view.X[refused][0], view.name)}. "
+                f"{dataset.located(view.X[refused][0], view.name)}. "
                 "Correct those cells, or leave out --errors."
             )
     if first.censored is None:

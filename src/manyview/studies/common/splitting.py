@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from manyview.core.names import natural_key
 from manyview.core.views import Dataset, Split
 from manyview.data.published.sources import RAW_DATA, fetch, read_manifest
 from manyview.data.readers import dataset_of, load_tables, read_dataset
-from manyview.data.roles.columns import Columns, column_names, complete, find_column, has_column
+from manyview.data.roles.assigning import complete
+from manyview.data.roles.columns import Columns, column_names, find_column, has_column
 from manyview.data.splitting import holding_out
 from manyview.data.splitting.splits import corrupt_a_view, split_views
 from manyview.data.tables import Layout, Table
@@ -48,7 +50,9 @@ def split_data(files: Sequence[Path], origin: Mapping[str, Any]) -> tuple[Split,
 
 
 def _split(dataset: Dataset, name: str, how: Mapping[str, Any]) -> Split:
-    views, seed, fraction = dataset.views, how["seed"], how.get("train_fraction", 0)
+    # Random draws follow the views' order, so this one is part of what a stored run's origin means.
+    views = sorted(dataset.views, key=lambda view: natural_key(view.name))
+    seed, fraction = how["seed"], how.get("train_fraction", 0)
     match how.get("kind"):
         case "edge":
             column = input_place(dataset.inputs, how["input"])

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from manyview.core.names import natural_key
+from manyview.core.names import label_key
 from manyview.errors import counted
 from manyview.expression.latex import scientific
 from manyview.report.plots.fit_panel import TEST_POINTS, TRAIN_POINTS, draw_fit
@@ -75,7 +75,7 @@ def best_fits(results: Results, dataset: str) -> Figure:
 def _colors_of_shown_views(results: Results, dataset: str) -> dict[str, Any]:
     """By name, so that a view has one colour whichever split a panel's model is from."""
     views = results.split_of(dataset, results.grid.seeds[0]).whole
-    views = sorted(views, key=lambda view: natural_key(view.name))
+    views = sorted(views, key=lambda view: label_key(view.name))
     shown = results.shown_views(dataset, views, _MOST_VIEWS)
     return dict(zip((views[place].name for place in shown), view_colors(len(shown)), strict=True))
 
