@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,7 +20,6 @@ from platformdirs import user_cache_path
 
 from manyview.expression import operators
 from manyview.kernel.compile import linking
-from manyview.kernel.compile.shortcut import helpers_left_raw
 from manyview.stats import cost
 
 Record = Any  # a NumPy record, which compiled code passes as one pointer
@@ -97,8 +96,13 @@ class _Entry:
     def compile(self) -> None:
         for file in self._files():
             file.unlink()
-        name = self.dispatcher.py_func.__qualname__
-        with helpers_left_raw(name) if linking.IS_AVAILABLE else nullcontext():
+        if linking.IS_AVAILABLE:
+            # Only here, since it imports private parts that another Numba may lack.
+            from manyview.kernel.compile.shortcut import helpers_left_raw
+
+            with helpers_left_raw(self.dispatcher.py_func.__qualname__):
+                self.load()
+        else:
             self.load()
         self._seal.write_bytes(self._checksum())
 

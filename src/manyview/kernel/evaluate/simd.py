@@ -10,7 +10,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
@@ -92,7 +91,7 @@ def _function(result: Any, build: Callable[..., Any]) -> Any:
 
 def _llvm(builder: Any, name: str, *operands: Any) -> Any:
     signature = ir.FunctionType(_FLOATS, [_FLOATS] * len(operands))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{WIDTH}f64")
+    function = builder.module.declare_intrinsic(f"llvm.{name}.v{WIDTH}f64", fnty=signature)
     return builder.call(function, operands)
 
 
