@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
@@ -27,7 +28,7 @@ from manyview.fitting.refit import held_out_predictions, refit_law
 from manyview.fitting.result import Result
 from manyview.report.frames import band_frame
 from manyview.report.tables import Summary
-from manyview.scoring import HOW_TO_ROUTE, check_scorer_gets_views
+from manyview.scoring import HOW_TO_ROUTE
 
 _OF_FILES = (
     "header",
@@ -39,6 +40,10 @@ _OF_FILES = (
     "where",
     "compute",
     "measured",
+)
+_VIEWS_LEFT_OUT = (
+    "The regressor was fitted with views, but predicts without them. So these predictions, and any "
+    f"score of them, don't use the parameters of each row's own view. {HOW_TO_ROUTE}"
 )
 
 
@@ -72,6 +77,8 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     _columns: list[int]  # of X, in the order of the law's inputs
+    _is_clone = False
+    _expects_views = False
 
     def __init__(self, **options: Any) -> None:
         for name, value in vars(FitOptions(**options)).items():
@@ -79,6 +86,12 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     # scikit-learn, notebooks and help() read the keywords from here.
     __init__.__signature__ = inspect.signature(FitOptions.__init__)  # type: ignore[attr-defined]
+
+    def __sklearn_clone__(self) -> Self:
+        """Cross-validation fits and scores clones, so a clone looks out for missing views."""
+        clone: Self = super().__sklearn_clone__()
+        clone._is_clone = True
+        return clone
 
     def fit(
         self,
@@ -112,8 +125,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         UserError
             If an option is invalid or doesn't apply, or no law keeps to the limits.
         """
-        if views is not None and np.ndim(views) and len({*np.ravel(views).tolist()}) > 1:
-            check_scorer_gets_views()
+        self._expects_views = self._is_clone and np.ndim(views) > 0  # type: ignore[arg-type]
         given = FitOptions.differing(self.get_params())
         if not isinstance(seed := given.pop("random_state", 0), int | np.integer):
             seed = check_random_state(seed).randint(2**31)
@@ -138,7 +150,9 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         is_wide = options.wide and views is None and sigma is None
         dataset = self._dataset(X, y, views, sigma, replace(options, wide=is_wide), reset=False)
         dataset = replace(dataset, inputs=names.inputs, output=names.output)
-        return copy.copy(self)._keep(refit_law(self.model_, dataset, options))
+        refitted = copy.copy(self)
+        refitted._expects_views = False
+        return refitted._keep(refit_law(self.model_, dataset, options))
 
     def predict(self, X: ArrayLike, views: ArrayLike | None = None) -> Floats:
         """The law's value at each row of X, with the parameters of that row's view.
@@ -148,6 +162,10 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         first. A masked row gives a masked prediction.
         """
         table = self._predicted(X, views, None, None)
+        # A population, or a fold with only one view, can predict without views. A scorer that
+        # left them out would then judge another curve than the rows' own.
+        if views is None and self._expects_views and self.model_.n_params:
+            warnings.warn(_VIEWS_LEFT_OUT, UserWarning, stacklevel=2)
         return table if self.model_.names.outputs else table[:, 0]
 
     def band(

@@ -1,14 +1,11 @@
 """scikit-learn's metrics for a regressor whose predictions need each row's view."""
 
-import inspect
 from typing import Any
 
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
-
-from manyview.errors import UserError
 
 HOW_TO_ROUTE = (
     "In cross-validation, set sklearn.set_config(enable_metadata_routing=True), call "
@@ -46,25 +43,3 @@ class _Scorer:
 class _Echo(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, predicted: Any) -> Any:
         return predicted
-
-
-def check_scorer_gets_views() -> None:
-    """scikit-learn turns a scorer's error into NaN and picks a winner anyway, but it stops if all
-    fits fail. So a fit looks at the call that will score it."""
-    frame = inspect.currentframe()
-    while frame and not (
-        frame.f_code.co_name == "_fit_and_score" and "sklearn" in frame.f_code.co_filename
-    ):
-        frame = frame.f_back
-    if not frame:
-        return
-    scorer, is_routed = (
-        frame.f_locals.get("scorer"),
-        "views" in (frame.f_locals.get("score_params") or ()),
-    )
-    for one in getattr(scorer, "_scorers", {"": scorer}).values():
-        is_default = type(one).__name__ == "_PassthroughScorer" or isinstance(one, _Scorer)
-        if not is_routed if is_default else type(one).__module__.startswith("sklearn."):
-            raise UserError(
-                f"The scorer wouldn't get the rows' views, and so would give NaN. {HOW_TO_ROUTE}"
-            )

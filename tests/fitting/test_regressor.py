@@ -176,18 +176,55 @@ def test_a_scorer_of_ours_gets_the_views(cv):
     )
 
 
-@pytest.mark.parametrize(
+WITHOUT_VIEWS = pytest.mark.parametrize(
     ("routes", "scoring"),
     [(True, "r2"), (False, "r2"), (False, None), (True, ["r2", "neg_max_error"])],
 )
-def test_a_scorer_that_would_miss_the_views_stops_the_search(routes, scoring):
+
+
+def unrouted_search(routes, scoring, grid, **options):
+    """Its fits get the views, and its scorer doesn't."""
     X, y, views = grouped_decays()
     with sklearn.config_context(enable_metadata_routing=routes):
-        regressor = (
-            MultiViewRegressor().set_fit_request(views=True) if routes else MultiViewRegressor()
-        )
-        search = GridSearchCV(
-            regressor, {"formula": ["K1*X", "A*exp(-K1*X)"]}, scoring=scoring, refit=False
-        )
-        with pytest.raises(ValueError, match=r"manyview\.scorer"):
-            search.fit(X, y, views=views)
+        regressor = MultiViewRegressor()
+        if routes:
+            regressor.set_fit_request(views=True)
+        search = GridSearchCV(regressor, grid, scoring=scoring, refit=False, **options)
+        return search.fit(X, y, views=views)
+
+
+@WITHOUT_VIEWS
+def test_a_scorer_that_misses_the_views_stops_a_search_that_raises(routes, scoring):
+    grid = {"formula": ["K1*X", "A*exp(-K1*X)"]}
+    with pytest.raises(ValueError, match=r"manyview\.scorer"):
+        unrouted_search(routes, scoring, grid, error_score="raise")
+
+
+@WITHOUT_VIEWS
+@pytest.mark.filterwarnings("ignore:One or more of the test scores")
+def test_a_scorer_that_misses_the_views_gives_no_number_and_says_why(routes, scoring):
+    with pytest.warns(UserWarning, match=r"manyview\.scorer"):
+        search = unrouted_search(routes, scoring, {"formula": ["A*exp(-K1*X)"]})
+    scores = pd.DataFrame(search.cv_results_).filter(like="_test_").filter(like="split")
+    assert scores.size and scores.isna().all(axis=None)
+
+
+@pytest.mark.parametrize("scoring", [None, "r2"])
+def test_a_population_that_is_scored_without_views_says_so(scoring):
+    grid = {"formula": ["A*exp(-K1*X)"], "population": [True]}
+    with pytest.warns(UserWarning, match="predicts without them"):
+        unrouted_search(False, scoring, grid, cv=KFold(2, shuffle=True, random_state=0))
+
+
+def test_a_fold_of_one_view_doesnt_silently_predict_another():
+    X, y, views = (array[:30] for array in grouped_decays())
+    regressor = MultiViewRegressor(formula="A*exp(-K1*X)")
+    with pytest.warns(UserWarning, match="predicts without them"):
+        cross_val_score(regressor, X, y, cv=KFold(2), params={"views": views})
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_population_may_predict_without_views_outside_cross_validation():
+    X, y, views = grouped_decays()
+    fitted = MultiViewRegressor(formula="A*exp(-K1*X)", population=True).fit(X, y, views)
+    assert 1 < fitted.predict([[0]]).item() < 4
