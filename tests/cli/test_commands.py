@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 from manyview import Model
-from manyview.cli.saving import FILES
 from manyview.report.plots import style
+from manyview.report.saved_files import FIT_FILES
 from support import EXAMPLES, RELEASED, REPO
 
 QUICK = ("--candidates", 8000)
@@ -86,8 +86,8 @@ def test_awkward_names_stay_text_in_every_export(manyview, x, y):
     data = decays(["view", x, y], labels)
     shown = manyview("fit", data, "--formula", "A*exp(-X/B)", "--out", "o").out
     assert all(name in shown for name in (x, y, *labels))
-    of_a_population = {"population.csv", "population.tex", "views.png"}
-    assert {path.name for path in Path("o").iterdir()} == {*FILES} - of_a_population
+    of_other_fits = {"population.csv", "population.tex", "views.png", "conditions.png"}
+    assert {path.name for path in Path("o").iterdir()} == {*FIT_FILES} - of_other_fits
     table = pd.read_csv("o/parameters.csv", dtype={"view": str}, keep_default_na=False)
     assert set(table.view) == {"01", "1", "NA", "'=1+1", labels[-1]}
     exported = runpy.run_path("o/law.py")

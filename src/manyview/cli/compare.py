@@ -31,23 +31,24 @@ def compare(
 ) -> None:
     """Weigh laws against each other on DATA, or test what the views can share in one."""
     from manyview.cli import display, saving
-    from manyview.fitting.compare.comparison import FILES, Comparison
+    from manyview.fitting.compare.comparison import Comparison
     from manyview.fitting.compare.weighing import compare_laws
     from manyview.fitting.options import FitOptions
     from manyview.fitting.reading import read
     from manyview.model.model import Model
+    from manyview.report.saved_files import COMPARISON_FILES
     from manyview.report.summary import what_was_read
 
     asked = FitOptions.of(**chosen, law="")  # so that only what applies to a formula is taken
     models = [(str(path), Model.load(path)) for path in model or ()]
     dataset = read(data, asked, view, x, y, sigma, formula or (), law or ())
     if out:
-        saving.check_folder(out, [*data, *(model or ())], FILES)
+        saving.check_folder(out, [*data, *(model or ())], COMPARISON_FILES)
     say(what_was_read(dataset))
     compared = compare_laws(dataset, asked, formula or (), law or (), models)
     comparison = Comparison(compared, asked.log_x, asked.log_y)
     if out:
-        saving.save_together(out, comparison.save)
+        saving.save_comparison(out, comparison)
     if as_json:
         laws, tests = (
             json.loads(frame.to_json(orient="records", double_precision=15))

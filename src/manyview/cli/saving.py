@@ -2,31 +2,24 @@
 
 import os
 import shlex
-import signal
 import sys
-import tempfile
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from manyview.cli.terminal import say
-from manyview.core.files import PARTIAL, remove_leftovers
 from manyview.errors import UserError
 from manyview.fitting.result import Result
 from manyview.report.exports import write_all
+from manyview.report.saved_files import COMPARISON_FILES, FIT_FILES, earlier_files
 
-FILES = (
-    *("report.html", "model.json", "fit.png", "fit.pdf", "law.tex", "values.tex", "law.py"),
-    *("parameters.csv", "goodness.csv", "covariance.csv", "front.csv", "result.json"),
-    *("population.csv", "population.tex", "views.png"),
-)
-
-_STOPS = ("SIGINT", "SIGTERM", "SIGHUP")  # Windows lacks the last
+if TYPE_CHECKING:
+    from manyview.fitting.compare.comparison import Comparison
 
 
-def check_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = FILES) -> None:
-    """Before the search, so that no time is lost to a bad path."""
-    targets = [folder / name for name in files]
+def check_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = FIT_FILES) -> None:
+    """Before the search, so that no time is lost to a bad path. No input may be replaced."""
+    targets = [folder / name for name in (*files, *earlier_files(folder))]
     if clash := {path.resolve() for path in inputs} & {
         path.resolve() for path in (folder, *targets)
     }:
@@ -36,31 +29,25 @@ def check_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = FI
     existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not existing.is_dir():
         raise UserError(f"--out needs a folder, and {existing} is a file.")
-    if not os.access(existing, os.W_OK) or any(target.is_dir() for target in targets):
+    if not os.access(existing, os.W_OK) or any((folder / name).is_dir() for name in files):
         raise UserError(f"Can't write the results in {folder}.")
 
 
 def save_result(folder: Path, result: Result) -> None:
-    save_together(folder, partial(write_all, result))
+    names = write_all(result, folder, _command())
+    _say_saved(folder, names)
 
 
-def save_together(folder: Path, write: Callable[[Path, str], None]) -> None:
-    """`write` takes a folder and the command. Its files are then moved in at once; others stay."""
-    command = shlex.join(["manyview", *sys.argv[1:]])
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        remove_leftovers(folder.iterdir())
-        with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder) as staging:
-            write(Path(staging), command)
-            files = sorted(os.listdir(staging), key=lambda name: (name != FILES[0], name))
-            stops = [stop for stop in signal.Signals if stop.name in _STOPS]
-            handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in stops}
-            try:
-                for name in files:
-                    os.replace(Path(staging, name), folder / name)
-            finally:
-                for stop, handler in handlers.items():
-                    signal.signal(stop, handler)
-    except OSError as error:
-        raise UserError(f"Can't write the results in {folder}: {error.strerror}.") from error
-    say(f"Saved in {folder}: {', '.join(files)}")
+def save_comparison(folder: Path, comparison: "Comparison") -> None:
+    comparison.save(folder, _command())
+    _say_saved(folder, COMPARISON_FILES)
+
+
+def _command() -> str:
+    return shlex.join(["manyview", *sys.argv[1:]])
+
+
+def _say_saved(folder: Path, names: Iterable[str]) -> None:
+    """The page comes first, since it is the one to open."""
+    ordered = sorted(names, key=lambda name: (name != "report.html", name))
+    say(f"Saved in {folder}: {', '.join(ordered)}")

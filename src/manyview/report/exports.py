@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from manyview.core.files import write_csv, write_text
+from manyview.core.folders import replacing_together
 from manyview.fitting import stored
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.population.estimate import PooledEstimate
 from manyview.report import population, summary
 from manyview.report.frames import ALL_VIEWS
 from manyview.report.pages import page
+from manyview.report.saved_files import earlier_files
 from manyview.report.tables import write_table
 from manyview.report.values import Values
 
@@ -21,7 +23,14 @@ if TYPE_CHECKING:
 _MOST_PAGES = 5
 
 
-def write_all(result: "Result", folder: Path, command: str) -> None:
+def write_all(result: "Result", folder: Path, command: str) -> list[str]:
+    """Save a fit in place of whatever was saved in the folder. Returns the files' names."""
+    with replacing_together(folder, earlier_files(folder)) as staging:
+        _write_files(result, staging, command)
+        return sorted(path.name for path in staging.iterdir())
+
+
+def _write_files(result: "Result", folder: Path, command: str) -> None:
     model, estimate = result.model, result.estimate
     model.save(folder / "model.json")
     stored.write(folder / stored.FILE, vars(result))

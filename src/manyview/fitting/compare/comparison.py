@@ -11,20 +11,13 @@ import numpy as np
 import pandas as pd
 
 from manyview.core.files import write_csv, write_text
+from manyview.core.folders import replacing_together
 from manyview.fitting.compare.weighing import Compared, Contender
 from manyview.model.model import Model
 from manyview.report.pages import fragment, page
+from manyview.report.saved_files import earlier_files
 from manyview.report.summary import noise_lines, what_was_read
 from manyview.report.tables import Block, Summary, text_table
-
-FILES = (
-    "report.html",
-    "model.json",
-    "comparison.csv",
-    "tests.csv",
-    "comparison.png",
-    "comparison.pdf",
-)
 
 _NATS = {"aicc": 0.5, "bic": 0.5, "mdl": 1.0}  # in a unit of each criterion
 _MISFITS = {"rss": "RSS", "chi2": "χ²", "log_likelihood": "log-likelihood"}
@@ -125,10 +118,18 @@ class Comparison:
         yield _CAUTION
 
     def save(self, folder: str | PathLike[str], command: str = "manyview.compare") -> None:
-        """Write the page, the tables, the figure, and the best law's `model.json`."""
+        """Write the page, the tables, the figure, and the best law's `model.json`.
+
+        They replace all files of a fit or comparison that was saved there. Other files stay.
+        """
+        folder = Path(folder)
+        with replacing_together(folder, earlier_files(folder)) as staging:
+            self._write_files(staging, command)
+
+    def _write_files(self, folder: Path, command: str) -> None:
         from manyview.report.plots import style
 
-        folder, figure = Path(folder), self.plot()
+        figure = self.plot()
         self.best.save(folder / "model.json")
         for name, frame in (("comparison", self.table.reset_index()), ("tests", self.tests)):
             write_csv(folder / f"{name}.csv", [frame.columns, *frame.itertuples(index=False)])
