@@ -1,3 +1,6 @@
+import sys
+from datetime import timedelta
+
 import openpyxl
 import pytest
 
@@ -135,6 +138,33 @@ def test_workbooks_by_sheet_or_by_column(tmp_path):
     (tmp_path / "fake.xlsx").write_text(CLEAN)
     with pytest.raises(UserError, match="not a readable"):
         read_dataset([tmp_path / "fake.xlsx"])
+
+
+def workbook(path, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_negative_duration_in_a_workbook(tmp_path):
+    times = [[timedelta(hours=hours), 1] for hours in (-1.5, -0.25, 26)]
+    (view,) = read_dataset([workbook(tmp_path / "times.xlsx", [["t (h)", "y"], *times])]).views
+    assert view.X.ravel().tolist() == [-1.5, -0.25, 26]
+
+
+def test_a_formulas_error_in_a_workbook_is_no_gap(tmp_path):
+    path = workbook(tmp_path / "error.xlsx", [["t", "y"], [1, 2], [2, "#DIV/0!"], [3, 4]])
+    with pytest.raises(UserError, match="'#DIV/0!' is not a number"):
+        read_dataset([path])
+
+
+def test_a_reader_that_fails_to_load_isnt_blamed_on_the_workbook(tmp_path, monkeypatch):
+    path = workbook(tmp_path / "sound.xlsx", [["t", "y"], *ROWS])
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    with pytest.raises(ImportError, match="openpyxl"):
+        read_dataset([path])
 
 
 def test_rows_with_gaps_are_counted(tmp_path, caplog):

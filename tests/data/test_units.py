@@ -1,7 +1,10 @@
+import sys
+
 import pytest
 
 from manyview import fit
-from manyview.data.values.units import column_units, powers_of, value_units
+from manyview.data.values import units as units_module
+from manyview.data.values.units import column_units, in_seconds, powers_of, value_units
 from manyview.errors import UserError
 from manyview.model.model import Model
 from manyview.model.names import Names
@@ -106,3 +109,25 @@ def test_a_value_needs_only_the_units_that_it_depends_on(units):
     names = Names(("t",), "c", units=units)
     model = Model(parse("A*X/(B + X) + C*X"), {}, {"v": {"A": 3.0, "B": 2.0, "C": 1.0}}, names)
     assert value_units(model) == {"A": [""], "B": ["h"], "C": [""]}
+
+
+def test_a_clock_is_read_in_the_unit_of_its_header():
+    values = fit(CASES / "files/clock_seconds.csv", formula="A*exp(-k*t)").values()
+    assert values.k.item() == pytest.approx(0.005004, rel=1e-4)  # as SciPy finds, in 1/s
+
+
+def test_a_pint_that_fails_to_load_isnt_taken_for_an_unknown_unit(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pint", None)
+    units_module._registry.cache_clear()
+    units_module._parsed.cache_clear()
+    with pytest.raises(ImportError, match="pint"):
+        in_seconds("s")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2/0", "m*", "blorp", "m**0", "(m", "m**s", "2*m", "m?\n\t?\n  s", "(" * 5000],
+    ids=range(9),
+)
+def test_each_text_that_pint_cant_parse_is_no_unit(text):
+    assert units_module._by_pint(text) is None

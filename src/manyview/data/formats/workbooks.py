@@ -60,8 +60,8 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, list[Cells]]:
             raise UserError(
                 f"{path}: {unknown_name('sheet', wanted, [one.title for one in sheets])}"
             )
-    except UserError:
-        raise
+    except (UserError, ImportError, MemoryError):
+        raise  # these don't mean that the file is damaged
     except Exception as error:  # each library raises many kinds on a damaged file
         raise UserError(
             f"{path} is not a readable {path.suffix} workbook ({error}). If it is text, as some "

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,18 @@ _BY_NAME = (
 )
 _LOGARITHMIC = re.compile("decibel|neper|octave|decade")
 _NEAR_ENOUGH = 1e-9
+# What Pint's parser raises, each with a text that causes it.
+_NO_UNIT_ERRORS = (
+    ArithmeticError,  # m/0
+    AssertionError,  # m*
+    AttributeError,  # blorp
+    KeyError,  # m**0
+    RecursionError,  # a thousand brackets
+    SyntaxError,  # lines that are indented unevenly
+    TokenError,  # (m
+    TypeError,  # m**s
+    ValueError,  # 2*m
+)
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +54,11 @@ def _registry() -> Any:
 
 
 def _by_pint(text: str) -> Any:
+    """None if the text is no unit. A Pint that fails to load is an error, and not a "no"."""
+    registry = _registry()
     try:
-        return _registry().parse_units(text)
-    except Exception:  # its parser raises many kinds
+        return registry.parse_units(text)
+    except _NO_UNIT_ERRORS:
         return None
 
 
