@@ -1,17 +1,26 @@
 PYTHON ?= python3
 CORES ?= all
+WORKERS ?= 2
 BIN := .venv/bin
+LOWEST := build/lowest
 
-.PHONY: demo check test lint docs setup
+.PHONY: demo check test lowest lint docs setup
 
 demo: setup
 	$(BIN)/snakemake --cores $(CORES) --use-conda --quiet rules --configfile presets/demo.yaml
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
 check: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet -m "not slow"
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal --quiet -m "not slow"
+
+# The lowest versions are worked out apart from the tools, since Snakemake's reports would raise them.
+lowest: .venv/installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct pyproject.toml >$(LOWEST)/versions.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --overrides $(LOWEST)/versions.txt --editable '.[dev]'
+	$(LOWEST)/bin/pytest --numprocesses $(WORKERS) --dist worksteal --quiet -m "not slow"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

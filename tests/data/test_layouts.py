@@ -182,3 +182,15 @@ def test_a_blank_name_shifts_no_column(tmp_path):
     }
     with pytest.raises(UserError, match="could be the input or just count"):
         read(tmp_path, ",A,B\n0,5,6\n1,7,8\n", wide=True)
+
+
+def test_a_long_file_keeps_every_digit(tmp_path):
+    texts = [
+        "0.000000000000000037",
+        "0.00000000123456789012345",
+        "000000000000000000012.5",
+        *map(repr, np.random.default_rng(0).random(5000).tolist()),
+    ]
+    content = "t,y\n" + "".join(f"{row / 2},{text}\n" for row, text in enumerate(texts))
+    (view,) = read(tmp_path, content).views
+    assert view.y.tolist() == [float(text) for text in texts]

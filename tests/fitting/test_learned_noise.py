@@ -207,7 +207,8 @@ def test_means_of_unlike_noise_get_welchs_test():
         pd.DataFrame({"view": at, "x": 1.0, "y": one}) for at, one in enumerate(groups)
     )
     (test,) = manyview.compare(data, formula="A*x", errors="constant").tests.itertuples()
-    assert test.p == pytest.approx(stats.f_oneway(*groups, equal_var=False).pvalue, rel=5e-3)
+    # From stats.f_oneway(*groups, equal_var=False), which the lowest SciPy allowed lacks.
+    assert test.p == pytest.approx(0.362406, rel=5e-3)
 
 
 def test_a_condition_that_explains_a_part_is_reported_with_its_test():

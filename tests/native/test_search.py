@@ -87,7 +87,9 @@ def test_front_and_top_are_ordered_clean_and_free_of_poles():
     for model in (one.model for one in result.front + result.top):
         assert not any(idle in model.expression for idle in ("abs(X)", "log(exp(", "exp(log("))
         jacobian = linearise(model, THEOPH).jacobian[:, : model.n_params]
-        assert np.linalg.matrix_rank(jacobian / np.linalg.norm(jacobian, axis=0)) == model.n_params
+        if model.n_params:  # older releases of NumPy refuse a matrix without columns
+            unit_columns = jacobian / np.linalg.norm(jacobian, axis=0)
+            assert np.linalg.matrix_rank(unit_columns) == model.n_params
         for view in THEOPH:
             assert np.isnan(model.poles(view.name, view.box[None])).all()
 
