@@ -19,7 +19,7 @@ CASES = Path(__file__).with_name("cases")
 ONE_COMPARTMENT = "dA/dt = -Cl/V*A; DV = A/V"
 HEATER = "dx/dt = (K*u - x)/tau"
 
-# Cl and V, by SciPy's quadrature over the closed form.
+# Cl and V, by SciPy's quadrature over the closed form, with log-normal errors.
 RIGHT = {
     "steady_state": (2.98, 38.8),
     "infusion": (3.24, 41.9),
@@ -44,9 +44,10 @@ def doses_of(dataset, view="1"):
 @pytest.mark.slow
 @pytest.mark.parametrize("case", RIGHT)
 def test_each_kind_of_event_gives_the_right_values(case):
-    result = manyview.fit(CASES / f"{case}.csv", formula=ONE_COMPARTMENT, population=True)
+    options = {"formula": ONE_COMPARTMENT, "population": True, "errors": "log"}
+    result = manyview.fit(CASES / f"{case}.csv", **options)
     typical = np.exp(np.log(result.values()[["Cl", "V"]]).mean())
-    assert [*typical] == pytest.approx(RIGHT[case], rel=0.015)
+    assert [*typical] == pytest.approx(RIGHT[case], rel=0.005)
 
 
 @pytest.mark.parametrize("case", RIGHT)

@@ -35,7 +35,7 @@ def test_a_stored_model_opens_evaluates_and_saves(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 5}, "Upgrade"),
+        ({"format": 6}, "Upgrade"),
         ({"format": None}, "no format number"),
         ({"constants": {}}, "constant K1"),
         ({"constants": {"K1": math.nan}}, "finite"),

@@ -317,7 +317,7 @@ def test_a_stiff_system_and_many_cycles_need_no_starts():
             {"formula": "dA/dt = -k*A*B", "y": ["A", "B"]},
             "B is used, but has no|'B' has no equation",
         ),
-        ({"formula": "dA/dt = -k*A*B", "y": "A"}, "B changes within view '0'"),
+        ({"formula": "dA/dt = -k*A; f(A) = F", "y": "A"}, "Give --dose COL=A"),
         ({"formula": "dA/dt = -k*A; dA/dt = 1"}, "two equations"),
         ({"formula": "dA/dt = -k*A; dB/ds = 1"}, "need one time"),
         ({"formula": "dA/dt = -k*A; Q(0) = 1"}, "Q has a first value, but no equation"),
@@ -332,7 +332,7 @@ def test_a_stiff_system_and_many_cycles_need_no_starts():
         ({"formula": CHAIN, "aggregation": "worst"}, "no --aggregation"),
         ({"y": ["A", "B"]}, "Several --y need --rates"),
         ({"rates": True, "max_size": 9}, "--max-size doesn't apply to --rates"),
-        ({"rates": True, "x": ["t", "A"]}, "one input, the time"),
+        ({"dose": "B", "y": "A"}, "--dose adds to a state"),
     ],
     ids=str,
 )

@@ -85,7 +85,13 @@ def study_of(test_mse):
     ]
     methods = load_regression().presentation("t")["methods"]
     metrics = pd.DataFrame(rows).assign(size=1, seconds=54, status="ok")
-    grid = Grid("t", [*metrics.method.unique()], ["a", "b"], ["tuned"], [*metrics.seed.unique()])
+    grid = Grid(
+        "t",
+        [*metrics.method.unique()],
+        [*metrics.dataset.unique()],
+        ["tuned"],
+        [*metrics.seed.unique()],
+    )
     return Results(grid, metrics, {name: Method(**methods[name]) for name in grid.engines})
 
 
@@ -111,12 +117,12 @@ def test_ranks_are_of_medians_with_ties_averaged_and_failures_last():
     published = results.metrics.assign(test_mse=np.where(results.metrics.method == "rf", 4, 3))
     afp, rf = ([cell.value for cell in row] for row in against_published(results, published).rows)
     assert afp[4:7] == [1, "b (inf)", ""]
-    assert rf[4:8] == [1, "b (2.25)", "a (0.5)", "1.38 (0.50 to 2.25)"]
+    assert rf[4:8] == [1, "b (2.25)", "a (0.5)", "1.38"]  # two datasets give no interval
 
 
 def test_the_rank_correlation_has_an_interval_and_the_authors_own_as_a_yardstick():
     errors = {"afp": 1, "rf": 2, "mlp": 3}
-    results = study_of({(name, one): [error] for name in "ab" for one, error in errors.items()})
+    results = study_of({(name, one): [error] for name in "abcdef" for one, error in errors.items()})
     swapped = results.metrics.replace({"method": {"rf": "mlp", "mlp": "rf"}})
     published = pd.concat([swapped.assign(seed=seed) for seed in range(2)], ignore_index=True)
     caption = against_published(results, published).caption
@@ -126,6 +132,7 @@ def test_the_rank_correlation_has_an_interval_and_the_authors_own_as_a_yardstick
 
 @pytest.mark.filterwarnings("error")
 def test_a_resample_that_ties_all_methods_counts_as_no_agreement():
-    results = study_of({("a", "afp"): [1], ("a", "rf"): [1], ("b", "afp"): [1], ("b", "rf"): [2]})
+    tied = {(name, method): [1] for name in "abcdef" for method in ("afp", "rf")}
+    results = study_of(tied | {("f", "rf"): [2]})
     caption = against_published(results, results.metrics).caption
     assert "mean ranks is 1.00 (0.00 to 1.00)" in caption

@@ -1,6 +1,7 @@
 """The committed reference run stays readable, and true to today's splits and scores."""
 
 import json
+import tarfile
 
 import pytest
 import yaml
@@ -34,13 +35,26 @@ def test_the_committed_tables_follow_from_the_committed_results(tmp_path):
         assert (tmp_path / REDRAWN / name).read_bytes() == (STORED / name).read_bytes()
 
 
+def unpack(archives, folder):
+    for archive in archives:
+        with tarfile.open(archive) as runs:
+            runs.extractall(folder, filter="data")
+
+
+def test_every_committed_run_is_current(tmp_path):
+    unpack((STORED / "runs").glob("*.tar.xz"), tmp_path / "results/reference")
+    planned = reference_project(tmp_path).planned("all", "race")
+    assert "race_metrics" in planned
+    assert not {"search", "race_search", "outdated"} & {*planned}
+
+
 def test_the_committed_models_score_the_same_on_fresh_splits(tmp_path, mirror):
     project = reference_project(tmp_path, data_mirror=str(mirror))
     assert "search" not in project.planned("redraw")
     project.run("data", f"{REDRAWN}/reproduction.md")
     assert verdicts(tmp_path / REDRAWN / "reproduction.md") == verdicts(STORED / "reproduction.md")
     bests = json.loads((STORED / "best_models.json").read_bytes())["best"]
-    assert len(bests) == 29  # Operon has no finite model of Michaelis-Menten
+    assert len(bests) == 30
     for best in map(Best.from_dict, bests):
         folder = tmp_path / "data/processed/reference" / best.key.dataset
         split = read_split(folder / f"seed{best.key.seed}.csv")

@@ -89,6 +89,30 @@ def injections() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["patient", "time (h)", "dose (mg)", "level (mg/L)"])
 
 
+def heater() -> pd.DataFrame:
+    """A block in a room at 20 degrees, whose heater is switched every ten minutes."""
+    random, power, rises = np.random.default_rng(0), np.repeat([0, 40, 15, 60, 0, 30], 10), [0.0]
+    for held in power[:-1]:
+        rises.append(0.5 * held + (rises[-1] - 0.5 * held) * np.exp(-1 / 8))
+    temperature = random.normal(20 + np.array(rises), 0.2).round(2)
+    return pd.DataFrame({"t (min)": range(60), "power (W)": power, "T (degC)": temperature})
+
+
+def events() -> pd.DataFrame:
+    """Twelve patients in NONMEM's format, who get four infusions of two hours, twelve apart."""
+    random, rows, starts = np.random.default_rng(0), [], np.arange(0, 48, 12)
+    for patient in range(1, 13):
+        clearance, volume = [2.5, 30] * np.exp(random.normal(0, [0.3, 0.2]))
+        rate = clearance / volume
+        rows.append((patient, 0, 200, 100, 3, 12, ".", 1))
+        for time in (2, 6, 12, 38, 48, 60):
+            infused = (time - starts).clip(0, 2)
+            filled = 100 / clearance * -np.expm1(-rate * infused)
+            level = np.sum(filled * np.exp(-rate * (time - starts - infused).clip(0)))
+            rows.append((patient, time, *"....", f"{level * random.normal(1, 0.06):.2f}", 0))
+    return pd.DataFrame(rows, columns=["ID", "TIME", "AMT", "RATE", "ADDL", "II", "DV", "EVID"])
+
+
 if __name__ == "__main__":
-    for simulate in (plate, decays, drift, patients, reaction, injections):
+    for simulate in (plate, decays, drift, patients, reaction, injections, heater, events):
         simulate().to_csv(HERE / f"{simulate.__name__}.csv", index=False)

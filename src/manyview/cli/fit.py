@@ -65,7 +65,7 @@ def _hint_at_columns(dataset: Dataset) -> None:
         say("If one of these columns is the uncertainty of y, name it with --sigma.")
     if (
         len(dataset.views) == 1
-        and len(dataset.given_inputs) > 1
+        and len(dataset.given_inputs) - len(dataset.held) > 1
         and not (dataset.view_column or dataset.conditions)
     ):
         say(

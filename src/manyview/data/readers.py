@@ -135,9 +135,9 @@ def _with_parts(tables: list[Table], asked: Columns, layout: Layout) -> tuple[li
 
 def _already_used(table: Table, asked: Columns) -> list[str]:
     """The columns that have chosen the rows, made others, or said what was measured."""
-    names = [*(columns_in(asked.where) if asked.where else ()), *filter(None, [asked.measured])]
-    own = [column_names(table)[find_column(table, name)] for name in names]
-    return [*own, *(source for sources in table.sources.values() for source in sources)]
+    names = columns_in(table, asked.where) if asked.where else []
+    names += [column_names(table)[find_column(table, asked.measured)]] if asked.measured else []
+    return [*names, *(source for sources in table.sources.values() for source in sources)]
 
 
 def load_tables(paths: Sequence[Path], layout: Layout) -> list[Table]:

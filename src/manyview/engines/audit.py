@@ -11,6 +11,7 @@ from manyview.engines.contract import Support, exceeded_caps
 from manyview.engines.runs import Proposal
 from manyview.model.model import Model
 from manyview.model.parser import parse
+from manyview.model.rewriting.like_terms import n_merged_params
 from manyview.model.settings import Settings
 from manyview.stats.scores import training_loss
 
@@ -69,12 +70,27 @@ def reproduces_loss(
 def flags(
     proposal: Proposal, views: Sequence[View], settings: Settings, support: Support
 ) -> list[str]:
+    """With every parameter counted, since an engine's env may lack the SymPy that merges them."""
     model = proposal.model
     is_sound = reproduces_loss(proposal, views, str(settings.aggregation), support.reduced_loss)
-    counts = model.size, counted_params(model, support), model.n_constants
+    counts = model.size, model.n_params, model.n_constants
     return ([] if is_sound else ["loss_mismatch"]) + exceeded_caps(*counts, settings, support)
 
 
+def flags_in_study(
+    stored: Sequence[str], model: Model | None, settings: Settings, support: Support
+) -> list[str]:
+    """A run's flags, for the model that the study takes from it and for one config's caps."""
+    kept = [flag for flag in stored if flag == "loss_mismatch"]
+    if model is None:
+        return kept
+    counts = model.size, counted_params(model, support), model.n_constants
+    return kept + exceeded_caps(*counts, settings, support)
+
+
 def counted_params(model: Model, support: Support) -> int:
-    """The number of parameters that scores and caps go by."""
-    return model.n_params
+    """The number of parameters that scores and caps go by.
+
+    An engine that gives every leaf a weight of its own counts after like terms are merged.
+    """
+    return n_merged_params(model) if support.merges_terms else model.n_params

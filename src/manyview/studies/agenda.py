@@ -102,7 +102,7 @@ class Agenda:
                 continue
             files.append(study.grid.split_file(name, seed))
             if data.own_files and not has_receipt(Path(files[-1]), data.origin(seed)):
-                with suppress(ImportError):
+                with suppress(ModuleNotFoundError):
                     data.fresh_split(seed)
         return files
 

@@ -56,7 +56,8 @@ def chosen_and_computed(
     """
     computed = [*map(split_assignment, assignments)]
     names = [name for name, _ in computed]
-    waits = condition and any(names_matching(names, used) for used in columns_in(condition))
+    used = _columns_in(parse(condition)) if condition else []
+    waits = any(names_matching(names, column.name) for column in used)
     if condition and not waits:
         tables = tables_where(tables, condition)
     for name, expression in computed:
@@ -64,8 +65,10 @@ def chosen_and_computed(
     return tables_where(tables, condition) if condition and waits else [*tables]
 
 
-def columns_in(expression: str) -> list[str]:
-    return [column.name for column in _columns_in(parse(expression))]
+def columns_in(table: Table, expression: str) -> list[str]:
+    """Those that it uses, under the table's own names. A name like pi need be none."""
+    names, used = column_names(table), _columns_in(parse(expression))
+    return [names[place] for column in used for place in names_matching(names, column.name)]
 
 
 def with_column(table: Table, name: str, expression: str) -> Table:
@@ -79,8 +82,7 @@ def with_column(table: Table, name: str, expression: str) -> Table:
     values = evaluate(tree, Rows.of(table))
     if not isinstance(values, list):
         _warn_of_undefined(table, name, tree, values)
-    names = column_names(table)
-    sources = [names[find_column(table, column.name)] for column in _columns_in(tree)]
+    sources = columns_in(table, expression)
     return replace(with_cells(table, name, values), sources={**table.sources, name: sources})
 
 

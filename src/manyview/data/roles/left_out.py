@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from manyview.data.layouts.summaries import are_summaries, statistic
 from manyview.data.roles.columns import Columns, column_names, find_column, to_numbers
 from manyview.data.roles.labels import labels_of
 from manyview.data.tables import Coded, Table
@@ -48,6 +49,8 @@ def _advice(table: Table, columns: Columns, name: str) -> str | None:
     has_rates = bool(mentioned and mentioned.time)
     if looks_like(_DOSE) and (has_rates or columns.events) and not columns.dose:
         return "If it holds doses, give it as --dose, with a rate law."
+    if statistic(name) == "n" and are_summaries(column_names(table)):
+        return "Without --y and --sigma, each mean counts as its N replicates."
     if looks_like(_UNCERTAINTY) and not columns.sigma and _varies(table, place):
         return "If it is the uncertainty of y, give it as --sigma."
     if looks_like(_WEIGHT) and not columns.sigma and _varies(table, place):

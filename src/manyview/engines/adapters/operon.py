@@ -56,7 +56,7 @@ class Options:
 
 
 def support_with(options: Options) -> Support:
-    return replace(SUPPORT, parameter_cap=options.obey_caps, constants=options.obey_caps)
+    return replace(SUPPORT, parameter_cap=options.obey_caps)
 
 
 def start() -> None:

@@ -114,6 +114,7 @@ def _draw_band(
 ) -> Floats:
     """New views have the conditions and further inputs of the measured ones."""
     model, whole, column = scene.model, joined(views), scene.varying[0]
+    views = [period for view in views for period in model.names.periods_of(view)]
     x = spaced_along(axes, whole, column)[:, column]
     x, free = x[np.linspace(0, len(x) - 1, _POINTS).astype(int)], model.without_fixed()
     X = np.repeat(np.array([view.X[:1] for view in views]), _POINTS, axis=1)

@@ -90,7 +90,7 @@ def _with_marks_as_last_input(
     ]
     columns = complete(tables[0], replace(asked, skip=[column]), several_tables=len(tables) > 1)
     name = column_names(tables[0])[find_column(tables[0], column)]
-    return dataset_of(tables, replace(columns, x=[*columns.x, name], where=asked.where), layout)
+    return dataset_of(tables, replace(columns, x=[*columns.x, name], skip=()), layout)
 
 
 def _with_numbers_for_marks(table: Table, column: str, test_marks: Sequence[str]) -> Table:

@@ -117,7 +117,7 @@ class Migration:
             from manyview.data.splitting.splits import split_text
 
             split = plan.fresh_split(key)
-        except ImportError as error:
+        except ModuleNotFoundError as error:
             raise UserError(
                 f"{path} is from an earlier release, and checking it against the data takes "
                 f"{error.name}. Start the study once with `manyview run`, or install manyview here."

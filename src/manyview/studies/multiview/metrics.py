@@ -11,8 +11,7 @@ import pandas as pd
 
 from manyview.core.files import escaped
 from manyview.data.splitting.splits import read_split
-from manyview.engines.audit import counted_params
-from manyview.engines.contract import exceeded_caps
+from manyview.engines.audit import counted_params, flags_in_study
 from manyview.engines.runs import Run, read_run
 from manyview.errors import UserError
 from manyview.model.model import Model
@@ -120,13 +119,12 @@ def _metrics_row(
     study: Study, key: RunKey, run: Run, chosen: _Candidate | None, judge: Judge
 ) -> Row:
     causes = [run.cause]
-    flags = [flag for flag in run.flags if flag == "loss_mismatch"]
+    caps = study.settings_of(key), study.support(key.engine)
+    flags = flags_in_study(run.flags, chosen.model if chosen else None, *caps)
     of_model: Row = judge.without_a_model(study.scoring)
     if chosen:
         of_model = chosen.row
         causes += chosen.scorecard.causes()
-        counts = of_model["size"], of_model["n_params"], of_model["n_constants"]
-        flags += exceeded_caps(*counts, study.settings_of(key), study.support(key.engine))
     labels = study.definitions[key.dataset].view_labels
     return of_model | {
         "status": run.status,

@@ -10,11 +10,12 @@ import pandas as pd
 
 from manyview.core.views import Split
 from manyview.data.splitting.splits import read_split
-from manyview.engines.audit import counted_params
+from manyview.engines.audit import counted_params, flags_in_study
 from manyview.engines.contract import Support
 from manyview.engines.runs import Milestone, Run, read_run
 from manyview.errors import UserError
 from manyview.model.model import Model
+from manyview.model.settings import Settings
 from manyview.report.tables import spreadsheet_safe
 from manyview.studies.common.grid import RunKey
 from manyview.studies.common.scoring.judge import Judge
@@ -41,7 +42,7 @@ def score_race(
     for heat, key in runs:
         run, split = read_run(Path(heat.grid.run_file(*key))), split_at(heat.split_file(key))
         support = race.field.support(key.engine)
-        row = {"event": heat.name} | key._asdict() | _effort(run, support)
+        row = {"event": heat.name} | key._asdict() | _effort(run, heat.settings(key), support)
         labels = race.study.definitions[key.dataset].view_labels if heat.name != LAWS else {}
         if heat.name == LAWS:
             problem = race.problems[key.dataset]
@@ -67,10 +68,10 @@ def score_race(
     )
 
 
-def _effort(run: Run, support: Support) -> dict[str, Any]:
+def _effort(run: Run, settings: Settings, support: Support) -> dict[str, Any]:
     row = {
         "status": run.status,
-        "flags": " ".join(run.flags),
+        "flags": " ".join(flags_in_study(run.flags, run.model, settings, support)),
         "start_up_seconds": run.start_up_seconds and round(run.start_up_seconds, 3),
         "cpu_seconds": round(run.cpu_seconds, 3),
         "fully_fitted": run.candidates and run.candidates - run.screened_out,
