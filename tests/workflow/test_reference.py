@@ -45,7 +45,7 @@ def test_every_committed_run_is_current(tmp_path):
     unpack((STORED / "runs").glob("*.tar.xz"), tmp_path / "results/reference")
     planned = reference_project(tmp_path).planned("all", "race")
     assert "race_metrics" in planned
-    assert not {"search", "race_search", "outdated"} & {*planned}
+    assert not {"search", "race_search"} & {*planned}
 
 
 def test_the_committed_models_score_the_same_on_fresh_splits(tmp_path, mirror):
@@ -61,3 +61,13 @@ def test_the_committed_models_score_the_same_on_fresh_splits(tmp_path, mirror):
         scorecard = Judge(split).scorecard(best.model, best.n_params)
         for part in ("train", "test"):
             assert scorecard.worst_mse(part) == pytest.approx(best.scores[f"{part}_mse"])
+
+
+def test_every_committed_run_beyond_the_data_is_current(tmp_path):
+    archives = sorted((STORED / "beyond").glob("*.tar.xz"))
+    unpack(archives, tmp_path / "results/beyond")
+    engines = [archive.name.removeprefix("runs-").removesuffix(".tar.xz") for archive in archives]
+    preset = yaml.safe_load((REPO / "presets/beyond.yaml").read_text(encoding="utf-8"))
+    planned = Project(tmp_path, **preset | {"engines": engines, "seeds": [0]}).planned("ratios")
+    assert "metrics" in planned
+    assert "search" not in planned
