@@ -1,7 +1,7 @@
 """The committed reference run stays readable, and true to today's splits and scores."""
 
 import json
-import tarfile
+import subprocess
 
 import pytest
 import yaml
@@ -37,8 +37,8 @@ def test_the_committed_tables_follow_from_the_committed_results(tmp_path):
 
 def unpack(archives, folder):
     for archive in archives:
-        with tarfile.open(archive) as runs:
-            runs.extractall(folder, filter="data")
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
 
 
 def test_every_committed_run_is_current(tmp_path):

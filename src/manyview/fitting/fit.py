@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from manyview.core.views import Dataset
 from manyview.fitting.discover.proposal import Naming, Proposal
 from manyview.fitting.infer.estimate import Estimate
@@ -55,6 +57,7 @@ def fit(
     return fit_dataset(read(data, chosen, view, x, y, sigma), chosen).with_intervals().warn()
 
 
+@np.errstate(all="ignore")  # trial values overflow as a matter of course, and are then passed over
 def fit_dataset(
     dataset: Dataset, options: FitOptions, on_progress: Callable[[Any], None] | None = None
 ) -> Result:

@@ -200,6 +200,10 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
                 raise unknown_name("option", name, known)
             if isinstance(value, str) and known[name].type == Sequence[str]:
                 given[name] = [value]
+        if isinstance(by_value := given.get("shared"), Mapping):
+            given["shared"] = [
+                name if column is None else f"{name}={column}" for name, column in by_value.items()
+            ]
         for name in ("reference", "trials", "group", "dose", "measured"):
             if given.get(name) is not None:
                 given[name] = str(given[name])

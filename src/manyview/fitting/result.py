@@ -120,6 +120,11 @@ class Result:
             self.estimate,
             self._derived_formulas,
             self.options.reference if is_view and not is_group else None,
+            relations={
+                dependence.name: dependence.relation.tree
+                for dependence in (self.conditioning.dependences if self.conditioning else ())
+                if dependence.relation
+            },
         )
 
     @property
@@ -143,6 +148,7 @@ class Result:
         """Other values that fit about as well, by view, or NaN."""
         return second_minimum(self.estimate)
 
+    @np.errstate(all="ignore")
     def with_intervals(self) -> Self:
         """Works out all that rests on profiles. Only the regressor waits until it is asked."""
         _ = self.estimate.intervals, self.derivations, self.second_minimum

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,6 +37,7 @@ from manyview.model.population import Population
 
 MAX_BYTES = 200_000_000
 FORMAT = 5
+_LARGEST = sys.float_info.max
 _ERRORS_OF_FORMAT_1 = ("constant", "relative", "log")
 
 
@@ -456,5 +458,5 @@ class Model:
 
 
 def _check_value(value: object, what: str) -> None:
-    if isinstance(value, bool) or not isinstance(value, (int, float)) or not abs(value) < 1.7e308:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= _LARGEST:
         raise UserError(f"The {what} must be a finite number, not {value!r}.")

@@ -12,6 +12,7 @@ _SHIFT = 0.25  # of the noise, by which rounding all values may move the curve
 _LEAST_SHIFT = 1e-9  # of y
 _DIGITS_IF_UNKNOWN, _MOST_DIGITS, _DIGITS_IF_EXACT = 4, 17, 10
 _PLAIN_EXPONENTS = range(-4, 6)
+_FARTHEST_SHIFT = 2  # digits, by which a number may differ from the power of ten that it shares
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,16 @@ class Rounded:
         is_plain = exponent in _PLAIN_EXPONENTS or (exponent > 0 and self.place <= 0)
         return 0 if is_plain else exponent
 
+    @property
+    def shares_its_power(self) -> bool:
+        """With its error. It doesn't if the error is so large that the value would be all zeros."""
+        return not self.exponent or self._suits(self.value)
+
+    def _suits(self, number: float) -> bool:
+        """Whether it reads well under the shared power of ten. The error may be far smaller."""
+        shift = _exponent(number) - self.exponent
+        return abs(shift) <= _FARTHEST_SHIFT or (shift < 0 and number == self.error)
+
     def digits(self, number: float, place: int | None = None) -> str:
         """Without the power of ten."""
         place = self.place if place is None else place
@@ -59,6 +70,11 @@ class Rounded:
     def number(self, number: float, place: int | None = None) -> str:
         if not math.isfinite(number):
             return str(number)
+        if self.exponent and not number:
+            return "0"
+        if self.exponent and not (self._suits(number) and self.shares_its_power):
+            needed = _exponent(number) - self.place + 1 if number == self.value else 0
+            return _with_own_power(number, max(needed, 2))
         digits = self.digits(number, place)
         return f"{digits}e{self.exponent}" if self.exponent else digits
 
@@ -69,8 +85,17 @@ class Rounded:
             and number
             and not 1 <= _exponent(number) - self.place < _MOST_DIGITS
         ):
-            return f"{number:.2g}"
+            return _with_own_power(number)
         return self.number(number)
+
+
+def _with_own_power(number: float, n_digits: int = 2) -> str:
+    """Written like the others: 990, 0.0023 or 1.2e7."""
+    rounded = f"{number:.{n_digits - 1}e}"
+    digits, power = rounded.split("e")
+    if int(power) in _PLAIN_EXPONENTS:
+        return np.format_float_positional(float(rounded), trim="-")
+    return f"{digits}e{int(power)}"
 
 
 def rounded_values(estimate: Estimate) -> list[list[Rounded]]:

@@ -229,6 +229,8 @@ def _math_cell(latex: str) -> Cell:
 def _with_error(number: Rounded) -> str:
     if not math.isfinite(number.error):
         return _math(number.number(number.value))
+    if not number.shares_its_power:
+        return rf"{_math(number.number(number.value))} \pm {_math(number.number(number.error))}"
     both = rf"{number.digits(number.value)} \pm {number.digits(number.error)}"
     return rf"({both}) \times 10^{{{number.exponent}}}" if number.exponent else both
 

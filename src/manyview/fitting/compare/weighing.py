@@ -65,6 +65,7 @@ class Compared:
     is_sharing: bool  # whether they are one law, with more or fewer values shared
 
 
+@np.errstate(all="ignore")  # see `fit_dataset`
 def compare_laws(
     dataset: Dataset,
     options: FitOptions,

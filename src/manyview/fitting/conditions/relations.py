@@ -47,10 +47,12 @@ class Relation:
     is_within_errors: bool
     r2: float  # weighted
     is_significant: bool
+    rests_on_one_view: bool = False
 
     @property
     def explains(self) -> bool:
-        return self.is_within_errors or (self.r2 >= _EXPLAINED and self.is_significant)
+        is_trend = self.r2 >= _EXPLAINED and self.is_significant and not self.rests_on_one_view
+        return self.is_within_errors or is_trend
 
 
 def usual_shapes(in_celsius: Sequence[bool]) -> list[Specification]:
@@ -94,24 +96,32 @@ def best_relation(
     screen, n_distinct = Screen([points], "mean", 0, False), len(np.unique(conditions, axis=0))
     most = min(n_distinct, 2) if n_distinct < 5 else n_distinct - 2
     tried = [screen.explored(shape) for shape in shapes if len(shape.names) <= most]
-    tried[1:] = [one for one in tried[1:] if _keeps_to(bounds, one[1], points)]
+    tried[1:] = [one for one in tried[1:] if _is_sound(bounds, one[1], points)]
     ranked = [(length + _ORDER_NATS * place, one) for place, (length, one) in enumerate(tried)]
     length, spec = min(ranked, key=lambda one: one[0])
     relation = _judged(spec, points)
     if may_search and n_distinct >= _VIEWS_FOR_A_SEARCH and not relation.is_within_errors:
         for shape in _searched(points, n_distinct // 2):
             other_length, other = screen.refined(shape)
-            if other_length + symbols_length([*walk(other.tree)]) / 2 < length:
+            is_shorter = other_length + symbols_length([*walk(other.tree)]) / 2 < length
+            if is_shorter and _is_sound(bounds, other, points):
                 return _judged(other, points)
     return relation
 
 
-def _keeps_to(bounds: Bounds, spec: Specification, points: View) -> bool:
-    """Also a little beyond the conditions that were measured, though not past 0."""
+def _is_sound(bounds: Bounds, spec: Specification, points: View) -> bool:
+    """Whether it has no pole and keeps to the bounds, also a little beyond the conditions.
+
+    That margin stops short of 0. A pole just past the last view can bend to meet that one view,
+    and would ruin the first prediction that anyone asks for.
+    """
     low, high = points.X.min(axis=0), points.X.max(axis=0)
     margin = _BEYOND * (high - low)
     ends = [np.where(low >= 0, np.maximum(low - margin, low / 2), low - margin), high + margin]
-    curve = spec.model([points]).predict(np.vstack([points.X, *ends]))
+    model = spec.model([points])
+    if not np.isnan(model.poles(points.name, np.array([ends]))).all():
+        return False
+    curve = model.predict(np.vstack([points.X, *ends]))
     return bounds == UNBOUNDED or bool(np.all((bounds[0] <= curve) & (curve <= bounds[1])))
 
 
@@ -142,4 +152,19 @@ def _judged(spec: Specification, points: View) -> Relation:
         bool(chdtrc(freedom, fitted) > _WITHIN_ERRORS),
         1 - fitted / flat if flat else 1.0,
         bool(fdtrc(extra, freedom, ratio) < _SIGNIFICANT),
+        _rests_on_one_view(spec.model([points]).predict(points.X), points),
     )
+
+
+def _rests_on_one_view(curve: Floats, points: View) -> bool:
+    """Whether, without some view, the curve leaves most of the others' variance unexplained.
+
+    With many shapes to choose from, one can nearly always bend to meet a single stray value.
+    """
+    weights = np.asarray(np.min(points.error_scale) / points.error_scale) ** 2
+    for others in ~np.eye(len(points), dtype=bool):
+        y, own = points.y[others], weights[others]
+        flat = own @ (y - np.average(y, weights=own)) ** 2
+        if own @ (y - curve[others]) ** 2 > flat / 2:
+            return True
+    return False

@@ -13,6 +13,7 @@ import numpy as np
 
 from manyview.core.views import Floats
 from manyview.expression.evaluate import evaluate
+from manyview.expression.tree import Node, input_names
 from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.solve.formula import read_derived
 
@@ -27,19 +28,28 @@ def derive(
     given: Mapping[str, str],
     reference: str | None,
     tables: Sequence[Floats] = (),
+    relations: Mapping[str, Node] = {},
 ) -> tuple[Table, Table]:
     """The derived values, and the ratios of those and the parameters to a reference view's.
 
-    `tables` are values, intervals and roots to take in place of the views'.
+    `tables` are values, intervals and roots to take in place of the views'. `relations` have
+    taken the place of values, and are in the model's symbols. Each view has them at its conditions.
     """
     labels, views = estimate.model.labels(), [view.name for view in estimate.views]
-    trees = read_derived(given, [labels[symbol] for symbol in estimate.model.symbols])
+    relations = {name: tree for name, tree in relations.items() if name not in labels.values()}
+    trees = read_derived(
+        given, [*(labels[symbol] for symbol in estimate.model.symbols), *relations]
+    )
+    inputs = np.array([view.X[0] for view in estimate.views])
     fixed = {"pi": np.pi} | {labels[symbol]: value for symbol, value in estimate.fixed.items()}
 
-    def of(name: str, values: Floats) -> Floats:
+    def of(name: str, values: Floats, at: Floats = inputs) -> Floats:
         known: dict[str, Any] = fixed | dict(
             zip(map(labels.__getitem__, estimate.names), values.T, strict=True)
         )
+        by_symbol = estimate.fixed | dict(zip(estimate.names, values.T, strict=True))
+        by_symbol |= dict(zip(input_names(inputs.shape[1]), at.T, strict=True))
+        known |= {value: evaluate(tree, by_symbol) for value, tree in relations.items()}
         for one, tree in trees.items():
             known[one] = evaluate(tree, known)
         return np.asarray(known[name] + np.zeros(len(values)))
@@ -64,9 +74,9 @@ def derive(
     theirs, ratios = [*range(n_values, n_values + n_params), *range(n_params, n_values)], {}
 
     def ratio(name: str, at: Floats) -> Floats:
-        return of(name, at[:, :n_values]) / of(name, at[:, theirs])
+        return of(name, at[:, :n_values]) / of(name, at[:, theirs], inputs[base : base + 1])
 
-    for name in [*(labels[symbol] for symbol in estimate.names[:n_params]), *trees]:
+    for name in [*(labels[symbol] for symbol in estimate.names[:n_params]), *relations, *trees]:
         ratios[name] = _with_interval(
             partial(ratio, name),
             values,

@@ -17,7 +17,7 @@ from manyview.stats.covariance import Covariance
 # Up to this many views times parameters times rows, the constants follow each view's parameters.
 # Beyond it a single view hardly moves them, and their uncertainty only widens its intervals.
 _JOINT_EFFORT = 2e6
-_TRIES = 40
+_TRIES = 80
 _PRECISION = 5e-4
 _LONGEST_STRIDE = 4.0
 _TOWARD_ZERO, _NEAR_ZERO = 0.8, 0.002  # shares of the way there
@@ -126,19 +126,17 @@ class _Profiler:
                 _OPEN * np.maximum(first, size),
                 (t * noise) ** 2,
             )
-            inside = best.copy()
+            inside, earlier = best.copy(), best.copy()
             for _ in range(_TRIES):
                 if not len(tries := np.flatnonzero(~walk.is_done)):
                     break
-                # From the last fit inside, or along the line through it and the best.
-                stretch = np.nan_to_num(walk.next / walk.near, posinf=1)[tries, None, None]
-                starts = [inside[tries], best[tries] + (inside - best)[tries] * stretch]
-                for tables in starts:
-                    place = (value + sign * walk.next)[tries, None]
-                    np.copyto(tables[:, :, column], place, where=moved[tries])
-                is_better = refit(starts[1], tries, 0) < refit(starts[0], tries, 0)
-                tables = np.where(is_better[:, None, None], starts[1], starts[0])
+                starts = _starts(walk, tries, inside[tries], earlier[tries], best[tries])
+                place = (value + sign * walk.next)[tries, None]
+                np.copyto(starts[..., column], place, where=moved[tries])
+                rises = np.nan_to_num([refit(tables, tries, 0) for tables in starts], nan=np.inf)
+                tables = starts[rises.argmin(axis=0), range(len(tries))]
                 is_inside = walk.take(tries, refit(tables, tries, 60))
+                earlier[tries[is_inside]] = inside[tries[is_inside]]
                 inside[tries[is_inside]] = tables[is_inside]
             ends = value + sign * walk.result
             # Where the law stops being defined at 0, the walk closes in on that.
@@ -146,10 +144,27 @@ class _Profiler:
         return np.where(walk.result >= walk.to_bound, bound, ends).reshape(-1, 2)
 
 
+def _starts(walk: "_Walk", tries: Array, inside: Floats, earlier: Floats, best: Floats) -> Floats:
+    """For the next fits: the last fit inside, and its continuations along two secants.
+
+    One secant comes from the best fit, and one from the fit before. The latter follows a valley
+    that bends, where moving one value alone may leave the law undefined.
+    """
+    ahead, near = (walk.next - walk.near)[tries], walk.near[tries]
+    starts = [inside]
+    for behind, distance in ((best, near), (earlier, near - walk.earlier[tries])):
+        share = np.where(distance > 0, ahead / distance, 0)
+        starts.append(inside + (inside - behind) * share[:, None, None])
+    return np.array(starts)
+
+
 class _Walk:
     """Seeks, for many values at once, the distance at which a loss has risen by its allowance.
 
     It works with the root of the rise, as a share of the allowance, which is nearly linear.
+
+    A try at which the law is undefined may only have had a poor start. So it is repeated from
+    each nearer fit, and ends the interval only if it fails from right beside it.
     """
 
     def __init__(
@@ -158,7 +173,7 @@ class _Walk:
         self.to_bound, self.farthest, self.allowance = to_bound, farthest, allowance
         self.to_zero = to_zero
         self.next = np.minimum(first, np.minimum(to_bound, _TOWARD_ZERO * to_zero))
-        self.near, self.near_rise = np.zeros((2, len(first)))
+        self.near, self.near_rise, self.earlier = np.zeros((3, len(first)))
         self.far, self.far_rise = np.full((2, len(first)), np.inf)
         self.is_done = ~(allowance > 0) | ~(self.next > 0)
         self.first, self.result = first, np.where(np.isnan(allowance), np.nan, self.next)
@@ -170,6 +185,8 @@ class _Walk:
             np.sqrt(np.maximum(rises, 0) / self.allowance[tries]), nan=np.inf, posinf=np.inf
         )
         is_inside, here = rise < 1, self.next[tries]
+        self.earlier[tries[is_inside]] = self.near[tries[is_inside]]
+        self.far[tries[is_inside & (here >= self.far[tries])]] = np.inf
         self.near[tries[is_inside]], self.near_rise[tries[is_inside]] = (
             here[is_inside],
             rise[is_inside],
@@ -181,7 +198,8 @@ class _Walk:
         near, near_rise, far, far_rise = (
             one[tries] for one in (self.near, self.near_rise, self.far, self.far_rise)
         )
-        is_closed = far - near < _PRECISION * near
+        is_repeated = is_inside & np.isfinite(far) & np.isinf(far_rise)
+        is_closed = (far - near < _PRECISION * near) & ~is_repeated
         # A jump in the loss means that the fit beyond it got stuck. It gets a nearer start.
         has_jumped = is_closed & np.isfinite(far_rise) & (near_rise < 0.98) & (far_rise > 1.02)
         far[has_jumped] = self.far[tries[has_jumped]] = np.inf
@@ -192,6 +210,7 @@ class _Walk:
         )
         stride = np.where(is_inside & (near > 3 * self.first[tries]), _LONGEST_STRIDE, stride)
         following = np.where(np.isinf(far), near * stride, near + share * (far - near))
+        following = np.where(is_repeated, far, following)
         # Beyond 0 there may be another valley, so the walk mustn't leap the ridge before it.
         to_zero = self.to_zero[tries]
         is_short = near < (1 - _NEAR_ZERO) * to_zero

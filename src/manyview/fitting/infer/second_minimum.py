@@ -16,6 +16,7 @@ from manyview.stats.bands import quantile
 
 _SCOUTS, _ROWS, _STARTS = 6, 1000, 24
 _SAME = 1e-3  # of a value
+_SAME_IN_ERRORS = 0.1
 _RIDGE = 0.25  # of the allowed rise, which the loss must pass half way between two minima
 
 
@@ -105,7 +106,9 @@ def _each(solver: Solver, tables: Floats, steps: int) -> Floats:
 def _is_new(tables: Floats, best: Floats, errors: Floats) -> Array:
     """Whether some value is a standard error from its own best, and unlike each of the others."""
     theirs, ours = np.abs(tables[..., :-1, None]), np.abs(best[:, None, :-1])
-    is_known = (np.abs(theirs - ours) <= _SAME * ours).any(axis=-1)
+    # In a flat valley two fits of one minimum agree only to a part of a standard error.
+    slack = np.maximum(_SAME * ours, _SAME_IN_ERRORS * np.nan_to_num(errors[:, None], posinf=0))
+    is_known = (np.abs(theirs - ours) <= slack).any(axis=-1)
     is_moved = np.abs(tables[..., :-1] - best[:, :-1]) > errors
     is_relabelled = (is_known.sum(axis=-1) >= 2) & np.any(tables * best < 0, axis=-1)
     return (is_moved & ~is_known).any(axis=-1) & ~is_relabelled

@@ -231,7 +231,7 @@ class Chooser:
                 best, bar = (
                     (relative, _height(relative)) if _height(relative) > bar else (best, bar)
                 )
-        if noise.family == Constant() and not Counts().refuses(rows.y).any():
+        if noise.family == Constant() and Counts().are_plausible(rows.y):
             counts = as_counts(under(Noise(Counts()), best))
             is_ahead = _height(counts) - counts.point.noise.family.n_learned * _CLEARLY > max(
                 _height(state) + _CLEARLY, bar - _COUNTS_FIRST

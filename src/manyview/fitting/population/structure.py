@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Dataset, Floats, View
+from manyview.core.views import Dataset, Floats, View, joined
 from manyview.data.roles.labels import lookalikes
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.expression.algebra import is_call, operands, terms_of
@@ -60,6 +60,15 @@ class Structure:
                 raise UserError("--shared NAME=COL goes with --condition only under --population.")
             return cls(terms, drawn, is_random=False)
         given = _asked_distributions(options)
+        for name in sorted(given.keys() & {*spec.names} - {*drawn}):
+            raise UserError(
+                f"{name} doesn't differ from view to view, so it has no distribution. Leave out "
+                "--distribution for it, or don't share it."
+            )
+        if options.correlated and len(drawn) == 1 and options.source == "formula":
+            raise UserError(
+                f"--correlated needs two values that differ by view, and only {drawn[0]} does."
+            )
         unbounded = [name for name in spec.names if spec[name].bounds == UNBOUNDED]
         given = {name: "normal" for name in unbounded if _is_a_logarithm(name, spec)} | given
         for name in drawn:
@@ -80,6 +89,10 @@ class Structure:
         if not self.drawn:
             raise UserError(
                 "A population needs a value that differs between views, and all are shared."
+            )
+        if not np.ptp(joined(dataset.views).y):
+            raise UserError(
+                f"{dataset.output} is the same in every row, so there is no population to fit."
             )
         for level, count in (
             Counter(dataset.levels[self.group].values()).items() if self.group else ()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from manyview.core.sampling import in_own_order, some_rows, some_views
-from manyview.core.views import View
+from manyview.core.views import View, joined
 from manyview.errors import UserError
 from manyview.expression.system import has_several_outputs
 from manyview.expression.tree import Node
@@ -79,9 +79,7 @@ def _with_one_noise(model: Model, views: Sequence[View], method: Method) -> tupl
         return model, known
     if method.family.is_robust and rough.freedom.sum() - np.sum(rough.y == 0) < _FEWEST_FOR_ROBUST:
         return model, known
-    may_be_counts = method.family == Constant() and not any(
-        Counts().refuses(view.y).any() for view in views
-    )
+    may_be_counts = method.family == Constant() and Counts().are_plausible(joined(views).y)
     (family, score), plain = rough.best(may_be_counts), rough.score(Constant())
     hinted, leaning = family, score - plain
     if leaning > _WORTH_A_FIT:

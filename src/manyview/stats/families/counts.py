@@ -12,6 +12,7 @@ from manyview.stats import special
 from manyview.stats.families.family import Densities, Family, Misfit
 
 _LEAST = 1e-12  # a mean or a chance
+_LARGEST_COUNT = 1e12  # whose log-factorial, near 3e13, float64 still holds to 0.01
 _BARRIER = 1e3  # the slope of a residual where the curve is no possible mean
 
 
@@ -54,6 +55,14 @@ class Counts(Family):
 
     def refuses(self, y: Floats) -> Any:
         return (y < 0) | (y != np.rint(y))
+
+    def are_plausible(self, y: Floats) -> bool:
+        """Whether to consider counts for these numbers, if the user hasn't said that they are.
+
+        Every large measurement is a whole number once it is rounded to a few digits, or stored
+        as a float. Real counts don't all end in 0.
+        """
+        return bool(not self.refuses(y).any() and y.max() < _LARGEST_COUNT and np.any(y % 10))
 
     def misfit(self, views: Sequence[View], model: Model) -> Misfit:
         def of(rows: View, curve: Floats) -> tuple[Floats, Floats]:
