@@ -72,6 +72,7 @@ def test_fractions_and_ratios_are_numbers(read):
         ("time,y|1:10,3|1:20,2", "could be hours and minutes"),
         ("x,y|0:30,3|1:00,2", "could be hours and minutes"),
         ("date,y|3/12,3|4/12,2", "could be a date or a fraction"),
+        ("dilution;y|1:10;3|1:1.000;2", "'1:1.000' is not a number"),
         ("x,y|2019/20,3|2020/21,2", "not a number"),
     ],
 )
@@ -167,6 +168,15 @@ def test_means_come_back_as_they_were_typed(manyview):
     assert [line.rpartition(",")[0] for line in appended] == new.read_text().splitlines()
     listed = pd.read_csv(StringIO(manyview("predict", "law", new, "--refit").out))
     assert [*listed.Mean] == [*pd.read_csv(new).Mean]
+
+
+def test_a_mean_is_computed_anew_only_with_its_sd(read):
+    text = "x,Mean,SD,N|1,3,0.5,2|2,5,0.5,3"
+    for stale in ("z=10*Mean", "Mean=10*Mean"):
+        with pytest.raises(UserError, match="SD no longer fits"):
+            read(text, compute=[stale])
+    scaled = read(text, compute=["Mean=10*Mean", "SD=10*SD"])
+    assert scaled.views[0].y == pytest.approx(10 * read(text).views[0].y)
 
 
 def test_an_n_is_never_taken_for_y_or_x():

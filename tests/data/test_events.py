@@ -86,8 +86,8 @@ def test_a_plain_formula_also_leaves_out_what_is_no_sample(tmp_path, caplog):
 
 
 def test_in_a_table_without_the_formats_columns_the_order_of_rows_means_nothing(tmp_path):
-    rows = "view,t,dose,DV 1,0,,5 1,0,9, 1,1,,4"
-    marks = dataset_of(tmp_path, rows, dose="dose").views[0].X[:, 1]
+    rows = "view,t,dose,A 1,0,,5 1,0,9, 1,1,,4"
+    marks = dataset_of(tmp_path, rows, "dA/dt = -k*A", dose="dose").views[0].X[:, 1]
     assert marks[0] == marks[1]
 
 
@@ -230,3 +230,43 @@ def test_the_search_finds_the_law_behind_doses(case):
     result = manyview.fit(CASES / f"{case}.csv", rates=True)
     assert result.model.formula == "dDV/dt = -k1*DV; DV(0) = 0; f(DV) = F"
     assert 1 / result.values().F.median() == pytest.approx(RIGHT[case][1], rel=0.15)
+
+
+@pytest.mark.parametrize(("column", "cell"), [("TINF[min]", 30), ("RATE[mg/min]", 4)])
+def test_lengths_of_time_are_converted_to_the_times_unit(tmp_path, column, cell):
+    header = f"ID,TIME[h],AMT[mg],II[d],ADDL,{column},DV"
+    (doses,) = doses_of(dataset_of(tmp_path, f"{header} 1,0,120,1,1,{cell},. 1,30,.,.,.,.,5"))
+    assert np.array(doses) == pytest.approx(np.array([Dose(0, 120, 0.5), Dose(24, 120, 0.5)]))
+
+
+def test_a_second_occasion_needs_a_reset(tmp_path):
+    with pytest.raises(UserError, match="row 4: the time starts again"):
+        dataset_of(tmp_path, "ID,TIME,AMT,DV 1,0,9,. 1,1,.,5 1,0,9,. 1,1,.,4")
+
+
+def test_choosing_rows_doesnt_lose_doses_quietly(tmp_path, caplog):
+    rows = "ID,TIME,AMT,DV 1,0,9,. 1,1,.,5 1,12,9,. 1,13,.,6 2,0,9,. 2,1,.,4"
+    dataset_of(tmp_path, rows, where="ID == 1 and TIME < 12")
+    assert not caplog.text
+    dataset_of(tmp_path, rows, where="TIME >= 12")
+    assert "--where left out 1 row with a dose" in caplog.text
+    with pytest.raises(UserError, match="leaves no dose"):
+        dataset_of(tmp_path, rows, where="DV > 0")
+
+
+def test_a_covariate_may_stand_in_the_first_row_alone(tmp_path):
+    rows = "ID,TIME,AMT,WT,DV 1,0,9,70,. #1,1,.,.,99 1,1,.,.,5"
+    (view,) = dataset_of(tmp_path, rows, "dA/dt = -k*A; DV = A/WT").views
+    assert (view.X[:, 2].tolist(), view.y.tolist()) == ([70], [5])
+
+
+def test_new_rows_doses_are_followed_or_refused():
+    t = np.array([0, 1, 2, 4, 8.0])
+    rows = pd.DataFrame({"TIME": t, "AMT": 10 * (t == 0), "DV": 5 * np.exp(-0.3 * t), "CMT": 2})
+    result = manyview.fit(rows, formula="dg/dt = -g; dA/dt = g - k*A; DV = A/V; g_0 = 0")
+    assert result.model.predict(rows) == pytest.approx([*rows.DV])
+    assert result.predict(rows.assign(AMT=2 * rows.AMT)) == pytest.approx([*2 * rows.DV])
+    with pytest.raises(UserError, match="these rows have others"):
+        result.model.predict(rows.assign(AMT=2 * rows.AMT))
+    with pytest.raises(UserError, match="CMT 1, but the model's go to A"):
+        result.predict(rows.assign(CMT=1))

@@ -121,7 +121,7 @@ def predict(
     predictor = Predictor(model, interval, level, levels)
     if append:
         rows = printed_rows.appended(predictor, tables, columns)
-    elif columns.has_timeline:
+    elif columns.has_timeline or model.names.dose:
         rows = printed_rows.of_tables(predictor, tables, columns)
     else:
         rows = printed_rows.of_dataset(predictor, dataset or assemble_dataset(tables, columns))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from manyview.core.views import Dataset
+from manyview.data.events.doubts import check_schedules
 from manyview.data.events.format import without_comments
 from manyview.data.expressions.computing import chosen_and_computed, columns_in
 from manyview.data.expressions.grammar import columns_compared_with_text, split_assignment
@@ -110,6 +111,8 @@ def dataset_of(tables: Sequence[Table], asked: Columns, layout: Layout) -> Datas
         check_fractions(tables[0], columns)
         dataset = assemble_dataset(tables, columns, origins).split_by_conditions()
     check_view_count(len(dataset.views))
+    if dataset.schedules:
+        check_schedules(dataset, tables, columns)
     warn_of_left_out(tables, columns, dataset.unused)
     return dataset
 

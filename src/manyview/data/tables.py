@@ -96,6 +96,7 @@ class Table:
     index: list[str] | None = None  # a first column that only numbers the rows
     typed: Mapping[int, list[str]] = field(default_factory=dict)  # of times that became numbers
     sources: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of each computed column
+    not_chosen: "Table | None" = None  # the rows that a condition has left out
 
     @property
     def width(self) -> int:

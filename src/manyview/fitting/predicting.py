@@ -16,6 +16,7 @@ from manyview.data.tables import Table
 from manyview.data.values.notations import with_ratios
 from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted, listed, unknown_name
+from manyview.expression.system import System
 from manyview.fitting.new_data import (
     check_new_labels,
     for_views_by,
@@ -24,6 +25,7 @@ from manyview.fitting.new_data import (
     view_columns,
     with_schedule_columns,
 )
+from manyview.model.driving import check_compartment
 from manyview.model.model import Model
 from manyview.model.population import Levels
 
@@ -62,11 +64,16 @@ class Predictor:
 
         The tables come back without gaps in held inputs, and with the occasions of their rows.
         """
+        if (dose := self.model.names.dose) and not columns.dose:
+            origin = tables[0].origin
+            logger.info("%s has no column %s, so each view has its fitted doses.", origin, dose)
         if not columns.has_timeline:
             return self, tables, [None] * len(tables)
         timeline = timeline_of(tables, columns)
         if not columns.dose:
             return self, timeline.tables, [None] * len(tables)
+        if isinstance(self.model.tree, System):
+            check_compartment(self.model.tree, timeline.dosed)
         schedules, fitted = timeline.schedules, self.model.parameters
         if len(schedules) == len(fitted) == 1 and not columns.views:
             schedules = dict(zip(fitted, schedules.values(), strict=True))

@@ -16,7 +16,7 @@ from manyview.fitting.population.estimate import PooledEstimate, with_new_views
 from manyview.fitting.result import Result
 from manyview.fitting.solve.equations import check_steady
 from manyview.fitting.solve.formula_fit import NO_POLES, POLE_PENALTY, Method, fit_formula
-from manyview.model.driving import check_within_course
+from manyview.model.driving import check_compartment, check_within_course
 from manyview.model.inference import Inference
 from manyview.model.model import Model
 from manyview.model.parameter import Parameter, Scope
@@ -45,6 +45,7 @@ def refit_law(model: Model, dataset: Dataset, options: FitOptions) -> Result:
     model = replace(model, names=names, alternatives=alternatives).with_schedules(dataset.schedules)
     if isinstance(model.tree, System):
         check_steady(model.tree, dataset)
+        check_compartment(model.tree, dataset.dosed)
         for view, periods in dataset.schedules.items():
             check_within_course(model.tree, view, periods)
     views, method = dataset.views, _as_before(model, dataset.views)

@@ -1,5 +1,6 @@
 """A fitted system under the schedule that new rows imply."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -71,3 +72,32 @@ def check_within_course(system: System, view: str, periods: Periods) -> None:
                 f"View {view!r} has a dose, or a change of an input, before the time of the "
                 f"first values, which is {system.origin:.15g}."
             )
+
+
+def state_in_compartment(states: Sequence[str], cmt: str) -> str | None:
+    """The one that an event table's CMT means: by name, or by the number of its equation."""
+    known = {str(number): name for number, name in enumerate(states, start=1)}
+    known |= {name.casefold(): name for name in states} | {name: name for name in states}
+    return known.get(cmt) or known.get(cmt.casefold())
+
+
+def check_compartment(system: System, cmt: str | None) -> None:
+    """New rows must dose the state that the law was fitted with."""
+    if cmt is None or system.dosed is None or len(system.states) == 1:
+        return
+    if state_in_compartment(system.states, cmt) != (dosed := system.states[system.dosed]):
+        raise UserError(
+            f"These doses have CMT {cmt}, but the model's go to {dosed}, which is its state "
+            f"{system.dosed + 1}. If these do too, leave out that column, as with --skip CMT."
+        )
+
+
+def check_own_doses(system: System, view: str, times: Floats, amounts: Floats) -> None:
+    """Rows that are taken for plain inputs mustn't state other doses than the view's."""
+    known = {dose[:2] for period in system.schedules.get(view, ()) for dose in period.doses}
+    is_dose = np.nan_to_num(amounts) != 0
+    if {*zip(times[is_dose].tolist(), amounts[is_dose].tolist(), strict=True)} - known:
+        raise UserError(
+            f"Model.predict uses the doses that {view!r} was fitted with, and these rows have "
+            "others. Result.predict and `manyview predict` follow the rows' own."
+        )

@@ -27,7 +27,7 @@ from manyview.expression.text import to_text
 from manyview.expression.tree import Node, Number, Symbol
 from manyview.model import equations
 from manyview.model.code import to_python
-from manyview.model.driving import driven_by
+from manyview.model.driving import check_own_doses, driven_by
 from manyview.model.inference import Inference
 from manyview.model.law import Law, curves, law_of
 from manyview.model.names import Names, quoted
@@ -259,6 +259,9 @@ class Model:
             for name in named:
                 if name not in by_name:
                     raise unknown_name("column", name, by_name)
+            if isinstance(self.tree, System) and self.names.dose in by_name:
+                doses = cast(Any, X)[[by_name[named[0]], by_name[self.names.dose]]]
+                check_own_doses(self.tree, view, *doses.replace(".", np.nan).to_numpy(float).T)
             X = cast(Any, X)[[by_name[name] for name in named]]
         rows = np.asarray(X, dtype=np.float64)
         rows = rows.reshape(-1, 1) if rows.ndim < 2 else rows

@@ -57,7 +57,7 @@ def with_event_columns(table: Table, asked: Columns) -> Columns:
         events["CMT"] = asked.measured_cmt
     is_amt = dose and without_unit(column_names(table)[find_column(table, dose)]).upper() == "AMT"
     asked = replace(asked, dose=dose, events=events)
-    if not (is_amt or events.keys() - {"C"}):
+    if not (is_amt or events.keys() - {"C"} or "DV" in _by_kind(table, set())):
         return asked
     asked = replace(
         asked,
@@ -118,7 +118,7 @@ def _has_clock(table: Table, found: Mapping[str, str]) -> bool:
 
 
 def without_comments(table: Table, has_doses: bool) -> Table:
-    """In an event table, a row that starts with C is a comment. So is one with C in a column C."""
+    """In an event table, a row that starts with C or # is a comment, as is one with C under C."""
     found = _by_kind(table, set())
     if not (has_doses or found.keys() & {"EVID", "MDV", "AMT"}):
         return table
@@ -128,7 +128,7 @@ def without_comments(table: Table, has_doses: bool) -> Table:
         if not isinstance(cells := table.columns[place], list):
             continue
         distinct = cells.distinct if isinstance(cells, Coded) else {*cells}
-        comments = {cell for cell in distinct if cell[:1] in ("C", "c")}
+        comments = {cell for cell in distinct if cell[:1] in ("C", "c", "#")}
         others = [cell for cell in distinct if cell not in comments and not is_missing(cell)]
         # Among words, as in the labels "control" and "treated", a C is just a letter.
         if comments and (others or place in own) and all(map(looks_numeric, others)):

@@ -1,5 +1,6 @@
 """What each row of a table says of doses, resets and measurements."""
 
+import logging
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from manyview.core.views import Array, Floats
 from manyview.data.layouts.summaries import replicate_numbers
-from manyview.data.roles.columns import Columns, find_column, is_empty, read_numbers
+from manyview.data.roles.columns import Columns, column_names, find_column, is_empty, read_numbers
 from manyview.data.tables import Table, check_length
+from manyview.data.values.units import header_unit, in_seconds, same_unit
 from manyview.errors import UserError
+
+logger = logging.getLogger(__name__)
 
 # The values of EVID. The fifth kind of row is a reset and then a dose.
 _SAMPLE, _DOSE, _OTHER, _RESET, _RESET_AND_DOSE = range(5)
@@ -79,6 +83,9 @@ class _Cells:
         self.table, self.columns = table, columns
         kinds = columns.events.keys() - {"C", "CMT"}
         self._read = {kind: self._numbers(columns.events[kind]) for kind in kinds}
+        for kind in kinds & {"II", "DUR", "TINF", "RATE"}:
+            if self._read[kind].any():
+                self._read[kind] *= self._to_times_unit(kind)
 
     def __getitem__(self, kind: str) -> Floats:
         return self._read[kind] if kind in self._read else np.zeros(len(self.table.numbers))
@@ -95,13 +102,35 @@ class _Cells:
             return np.zeros(len(self.table.numbers))
         return np.nan_to_num(read_numbers(self.table, [name])[:, 0])
 
-    def refuse(self, kind: str, is_faulty: Array, fault: str) -> None:
+    def _unit(self, name: str) -> str:
+        own = column_names(self.table)[find_column(self.table, name)]
+        return self.table.units.get(own) or header_unit(own) or ""
+
+    def _to_times_unit(self, kind: str) -> float:
+        """The factor for a column with a unit of its own, such as TINF (min) beside TIME (h)."""
+        name, time, table = self.columns.events[kind], self.columns.x[0], self.table
+        if time in table.sources and name not in table.sources:
+            logger.warning("%s is computed, and %s is taken to be in its new unit.", time, name)
+        unit, clock = self._unit(name), self._unit(time)
+        if not unit or not clock:
+            return 1.0
+        amount, _, span = unit.rpartition("/") if kind == "RATE" else ("", "", unit)
+        doses = self._unit(self.columns.dose) if self.columns.dose else ""
+        ours, theirs = in_seconds(span), in_seconds(clock)
+        if not ours or not theirs or (amount and doses and not same_unit(amount, doses)):
+            raise UserError(
+                f"{table.origin}: {name} is in {unit}, which can't be matched to the times in "
+                f"{clock} and the doses. Convert it with --compute."
+            )
+        return theirs / ours if kind == "RATE" else ours / theirs
+
+    def refuse(self, kind: str, is_faulty: Array, fault: str, may_be_other: bool = True) -> None:
         for row in np.flatnonzero(is_faulty)[:1]:
             name = self.columns.events[kind]
+            hint = f" If {name} means something else, add --skip {name}." * may_be_other
             raise UserError(
                 f"{self.table.origin}, row {self.table.numbers[row]}: {name} = "
-                f"{self[kind][row]:.15g} {fault} "
-                f"If {name} means something else, add --skip {name}."
+                f"{self[kind][row]:.15g} {fault}{hint}"
             )
 
 
@@ -111,6 +140,9 @@ def _repeats(cells: _Cells, is_dose: Array) -> tuple[Floats, Array, Floats]:
     is_count = (repeats >= 0) & (repeats == np.rint(repeats))
     cells.refuse("ADDL", ~is_count, "is no count of further doses.")
     cells.refuse("SS", ~np.isin(steady, (0, 1)), "isn't honoured. It may be 0 or 1.")
+    is_endless = ~is_dose & (cells["RATE"] > 0) & (steady != 0)
+    as_repeats = "is for an endless infusion here. Write that as repeats, with AMT = RATE * II."
+    cells.refuse("SS", is_endless, as_repeats, may_be_other=False)
     for kind in ("ADDL", "SS"):
         is_asked = cells[kind] != 0
         cells.refuse(kind, is_asked & ~is_dose, "stands in a row without a dose.")

@@ -1,9 +1,8 @@
 """Each view's schedule, from the rows of its doses, resets and inputs."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -13,16 +12,14 @@ from manyview.data.events.rows import Events, dosed_compartment, events_in
 from manyview.data.roles.columns import Columns, find_column, read_numbers, to_numbers
 from manyview.data.roles.labels import coded, labels_of
 from manyview.data.tables import Table
-from manyview.errors import UserError, counted, listed
-
-logger = logging.getLogger(__name__)
+from manyview.errors import UserError, listed
 
 
 @dataclass(frozen=True)
 class Timeline:
     """The lists are by table, and their arrays by row."""
 
-    tables: list[Table]  # with y only where it is a measurement, and with the drivers' gaps filled
+    tables: list[Table]  # with y only where it is a measurement, and with covariates' gaps filled
     is_event: list[Array]  # whether a row has a purpose even without a y
     occasions: list[Floats]  # see `keys_of`
     schedules: dict[str, Periods]
@@ -34,21 +31,20 @@ def timeline_of(tables: Sequence[Table], columns: Columns) -> Timeline:
     """A driver is held if it changes within some view, or if the law is still to be found."""
     by_table = [events_in(table, columns) for table in tables]
     rows = _Rows(tables, columns, Events.joined(by_table))
-    is_event = rows.events.is_event | np.any(~np.isnan(rows.drivers), axis=1)
+    drives = np.isin(columns.covariates, columns.drivers)
+    is_event = rows.events.is_event | np.any(~np.isnan(rows.covariates[:, drives]), axis=1)
     members = rows.by_view()
-    is_held = np.full(len(columns.drivers), columns.holds_all)
+    is_held = drives & columns.holds_all
     for own in members.values():
-        rows.drivers[own] = _filled(rows.times[own], rows.drivers[own])
-        is_held |= np.ptp(rows.drivers[own], axis=0) > 0
-    held = tuple(np.array(columns.drivers, object)[is_held])
+        rows.covariates[own] = _filled(rows.times[own], rows.covariates[own])
+        is_held |= drives & (np.ptp(rows.covariates[own], axis=0) > 0)
+    held = tuple(compress(columns.covariates, is_held))
     occasions, schedules = np.zeros(len(rows.times)), {}
     for view, own in members.items() if columns.dose or held else ():
         schedules[view], occasions[own] = rows.periods(view, own, is_held)
-    if not columns.is_event_table:
-        _warn_of_doubled_doses(schedules)
-    parts = zip(tables, by_table, rows.by_table(rows.drivers), strict=True)
+    parts = zip(tables, by_table, rows.by_table(rows.covariates), strict=True)
     return Timeline(
-        [_tidied(table, columns, events, drivers) for table, events, drivers in parts],
+        [_tidied(table, columns, events, filled) for table, events, filled in parts],
         rows.by_table(is_event),
         rows.by_table(occasions),
         schedules,
@@ -63,9 +59,9 @@ class _Rows:
     def __init__(self, tables: Sequence[Table], columns: Columns, events: Events) -> None:
         self.tables, self.columns, self.events = tables, columns, events
         self.starts = np.cumsum([0, *(len(table.numbers) for table in tables)])
-        wanted = [columns.x[0], *columns.drivers]
+        wanted = [columns.x[0], *columns.covariates]
         numbers = np.concatenate([read_numbers(table, wanted) for table in tables])
-        self.times, self.drivers = numbers[:, 0], numbers[:, 1:]
+        self.times, self.covariates = numbers[:, 0], numbers[:, 1:]
         labels = [labels_of(table, columns.views) for table in tables]
         self.codes, self.labels = coded([*chain(*labels)] if labels[1:] else labels[0])
 
@@ -100,10 +96,12 @@ class _Rows:
         for number, part in enumerate(parts):
             start = float(self.times[part[0]]) if self.events.resets[part[0]] else None
             self._check_order(part, start, is_alone=len(parts) == 1)
+            if self.columns.is_event_table:
+                self._check_one_course(part)
             schedule = Schedule(self._doses(part), start=start)
             if is_held.any():
-                names = listed([*np.array(self.columns.drivers, object)[is_held]])
-                values = self.drivers[part][:, is_held]
+                names = listed([*compress(self.columns.covariates, is_held)])
+                values = self.covariates[part][:, is_held]
                 schedule = schedule.holding(self.times[part], values, f"{names} of {view!r}")
             periods.append(schedule)
             occasions.append(number - BEFORE * self._precede_their_dose(part, schedule))
@@ -117,6 +115,17 @@ class _Rows:
             raise UserError(
                 f"{self.place_of(row)}: the time falls back. With resets or steady states, a "
                 "view's rows must stand in the order in which they happened."
+            )
+
+    def _check_one_course(self, rows: Array) -> None:
+        """A dose that goes back before the samples of an earlier one begins another occasion."""
+        times, is_dose = self.times[rows], self.events.amounts[rows] != 0
+        is_felt = ~is_dose & (np.cumsum(is_dose) > 0)
+        latest = np.maximum.accumulate(np.where(is_felt, times, -np.inf))
+        for row in rows[is_dose & (times < latest)][:1]:
+            raise UserError(
+                f"{self.place_of(row)}: the time starts again with this dose. If the system does "
+                "too, give the row EVID 4, or make each occasion a view. If not, sort the rows."
             )
 
     def _doses(self, rows: Array) -> tuple[Dose, ...]:
@@ -156,9 +165,9 @@ def _filled(times: Floats, values: Floats) -> Floats:
     return filled
 
 
-def _tidied(table: Table, columns: Columns, events: Events, drivers: Floats) -> Table:
+def _tidied(table: Table, columns: Columns, events: Events, covariates: Floats) -> Table:
     cells = [*table.columns]
-    for name, values in zip(columns.drivers, drivers.T, strict=True):
+    for name, values in zip(columns.covariates, covariates.T, strict=True):
         cells[find_column(table, name)] = values
     is_blank = ~events.can_be_measured
     for name in columns.outputs:
@@ -188,18 +197,3 @@ def _dosed(tables: Sequence[Table], columns: Columns, events: Sequence[Events]) 
             "only. Choose their rows with --where."
         )
     return named[0] if named else None
-
-
-def _warn_of_doubled_doses(schedules: dict[str, Periods]) -> None:
-    """A dose that was filled down to a view's replicates would count once for each."""
-    repeats = [
-        view
-        for view, periods in schedules.items()
-        if len({dose.time for dose in periods[0].doses}) < len(periods[0].doses)
-    ]
-    if repeats:
-        logger.warning(
-            "Doses at one time add up, as they do in %s, such as %r. Give each dose in one row.",
-            counted(len(repeats), "view"),
-            repeats[0],
-        )

@@ -19,6 +19,7 @@ from manyview.data.expressions.grammar import (
 )
 from manyview.data.roles.columns import column_names, find_column, names_matching
 from manyview.data.tables import Table, only_rows
+from manyview.data.values.notations import warn_of_unused_uncertainties
 from manyview.errors import UserError, counted
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ def rows_where(table: Table, condition: str) -> Table:
     kept = np.flatnonzero(truth == 1)
     if not len(kept):
         raise NoRowsError(f"{table.origin} has no row where {condition}.")
-    return only_rows(table, kept)
+    return replace(only_rows(table, kept), not_chosen=only_rows(table, np.flatnonzero(truth != 1)))
 
 
 def tables_where(tables: Sequence[Table], condition: str) -> list[Table]:
@@ -83,6 +84,7 @@ def with_column(table: Table, name: str, expression: str) -> Table:
     if not isinstance(values, list):
         _warn_of_undefined(table, name, tree, values)
     sources = columns_in(table, expression)
+    warn_of_unused_uncertainties(table, sources)
     return replace(with_cells(table, name, values), sources={**table.sources, name: sources})
 
 

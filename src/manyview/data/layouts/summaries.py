@@ -41,6 +41,7 @@ def as_replicates(table: Table) -> Table:
     if not are_summaries(names):
         return table
     named = {kind: name for name in reversed(names) if (kind := statistic(name))}
+    _check_computed(table, named)
     kept = [place for place, name in enumerate(names) if not statistic(name)]
     mean, output = read_numbers(table, [named["mean"]])[:, 0], names.index(named["mean"])
     rows, remark = np.arange(len(mean)), "the spreads, which come without an N"
@@ -57,6 +58,19 @@ def as_replicates(table: Table) -> Table:
         is_summarised="n" in named,
         typed={place: [texts[row] for row in rows] for place, texts in typed.items()},
     )
+
+
+def _check_computed(table: Table, named: dict[str, str]) -> None:
+    """An SD is of the mean as it was typed, and fits no other function of that."""
+    mean, spread = named["mean"], next(named[kind] for kind in ("sd", "sem", "cv") if kind in named)
+    for name, sources in table.sources.items() if "n" in named else ():
+        is_stale = spread not in table.sources if name == mean else mean in sources
+        if is_stale and statistic(name) not in ("sd", "sem", "cv"):
+            raise UserError(
+                f"{table.origin}: {name} is computed from a mean, and {spread} no longer fits it. "
+                f"Compute both under their own names, {mean} and {spread}, or give --y {name} to "
+                "fit the means alone."
+            )
 
 
 def replicate_numbers(table: Table) -> Floats:

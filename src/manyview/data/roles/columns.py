@@ -74,6 +74,11 @@ class Columns:
     already_used: Sequence[str] = ()  # by `where` and `compute`
 
     @property
+    def covariates(self) -> list[str]:
+        """The inputs whose value stands until the next, so that their cells may be empty."""
+        return [*self.x[1:], *self.conditions] if self.is_event_table else [*self.drivers]
+
+    @property
     def has_timeline(self) -> bool:
         """Whether a row may be more, or less, than a measurement."""
         return bool(self.dose or self.events or self.drivers)
@@ -235,6 +240,8 @@ def _fault(texts: list[str], row: int, column: Floats, mark: str) -> str:
     if not math.isnan(column[row]):
         return "can't be an uncertainty, which must be above 0."
     if ":" in texts[row] and cells.looks_numeric(texts[row]):
+        if np.isnan(column).all():
+            return "can't be read in this column. Write it as a plain number."
         return "differs from the other cells. Write all of them as numbers, or all like 1:30:00."
     if cells.looks_numeric(texts[row]):
         return f"is not a number with {mark!r} as the decimal mark, which the file uses elsewhere."

@@ -24,9 +24,11 @@ DATE = re.compile(
     r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
     r"(?:[T ,]+(\d\d?:\d\d.*))?"
 )
-# With a leading 0 in a part, as in 2020/01, or after a year, a slash parts a date.
+# With a leading 0 in a part, as in 2020/01, or after a year, a slash parts a date. And the point
+# in 1/1.000 may group thousands.
 _FRACTION = re.compile(
-    r"(-?(?:0|(?!(?:19|20)\d\d\b)[1-9]\d*)(?:\.\d+)?) ?/ ?([1-9]\d*(?:\.\d+)?)", re.ASCII
+    r"(-?(?:0|(?!(?:19|20)\d\d\b)[1-9]\d*)(?:\.\d+)?) ?/ ?(?!\d+\.\d{3}$)([1-9]\d*(?:\.\d+)?)",
+    re.ASCII,
 )
 _PLUS_MINUS = re.compile(r"(.+?)\s*(?:±|\+/-|\+-)\s*(.+)")
 _COMMON_POWER = re.compile(r"\((.+)\)\s*([eE][-+]?\d+)")

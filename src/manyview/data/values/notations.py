@@ -18,6 +18,7 @@ _OF_TIME = re.compile(
     r"min(ute)?s?|sec(ond)?s?)\b",
     re.I,
 )
+_RATIO = re.compile(r"\d[\d.,]* ?: ?[1-9][\d.,]*")
 _OF_DATE = re.compile(r"\b(dates?|months?)\b", re.I)
 _OF_RATIO = re.compile(r"dilution|ratio|tit(er|re)|:", re.I)
 
@@ -46,13 +47,11 @@ def _are_ratios(texts: Sequence[str], header: str, time_format: str | None) -> b
 
     They do if one can't be a time, as 1:100 can't, or if all begin with 1, as dilutions do.
     """
-    if _OF_TIME.search(header) or not all(
-        cells.is_fraction(text.replace(":", "/")) for text in texts
-    ):
+    if _OF_TIME.search(header) or not all(map(_RATIO.fullmatch, texts)):
         return False
     if _OF_RATIO.search(header) or not all(map(cells.is_duration, texts)):
         return True
-    return time_format is None and all(text.startswith("1:") for text in texts)
+    return time_format is None and all(re.fullmatch(r"1:\d+", text) for text in texts)
 
 
 def check_fractions(table: Table, columns: Columns) -> None:
@@ -69,7 +68,7 @@ def check_fractions(table: Table, columns: Columns) -> None:
 
 def with_uncertainties(tables: Sequence[Table], columns: Columns) -> tuple[list[Table], Columns]:
     """If y's cells are like 5.4±1.1 or 3.873(35), their uncertainties become the sigma."""
-    _warn_of_other_uncertainties(tables[0], columns)
+    warn_of_unused_uncertainties(tables[0], [*columns.x, *columns.conditions])
     if not any(_has_uncertainties(table, name) for table in tables for name in columns.outputs):
         return [*tables], columns
     if columns.sigma:
@@ -115,10 +114,9 @@ def _with_sigma(table: Table, name: str, sigma: str) -> Table:
     )
 
 
-def _warn_of_other_uncertainties(table: Table, columns: Columns) -> None:
-    sources = (name for y in columns.outputs for name in table.sources.get(y, ()))
-    for name in dict.fromkeys([*columns.x, *columns.conditions, *sources]):
-        if name not in columns.outputs and _has_uncertainties(table, name):
+def warn_of_unused_uncertainties(table: Table, names: Sequence[str]) -> None:
+    for name in dict.fromkeys(names):
+        if _has_uncertainties(table, name):
             logger.warning(
                 "%s: only the values of %r count, and not their uncertainties.", table.origin, name
             )

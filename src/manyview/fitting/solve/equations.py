@@ -18,7 +18,7 @@ from manyview.expression.system import System
 from manyview.expression.tree import Node, Number, Symbol
 from manyview.fitting.solve.formula import inputs_among, parse_with_names
 from manyview.fitting.solve.specification import Specification, value_node
-from manyview.model.driving import check_within_course
+from manyview.model.driving import check_within_course, state_in_compartment
 from manyview.model.names import quoted
 from manyview.model.parameter import Parameter, Scope
 from manyview.model.parser import MAX_LENGTH, parse
@@ -142,8 +142,7 @@ def _dosed_state(states: Sequence[str], dataset: Dataset, asked: str | None) -> 
     if asked is not None and asked not in states:
         raise unknown_name("state to dose", asked, states)
     if asked is None and dataset.dosed and states[1:]:
-        numbered = {str(number): name for number, name in enumerate(states, start=1)}
-        asked = _meant_by(dataset.dosed, states) or numbered.get(dataset.dosed)
+        asked = state_in_compartment(states, dataset.dosed)
         if asked is None:
             raise UserError(
                 f"The doses have CMT {dataset.dosed}, which is none of the states, "
