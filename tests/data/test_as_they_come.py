@@ -50,6 +50,7 @@ def test_uncertainties_in_cells_are_the_sigma(read):
     result = manyview.fit(CASES / "plusminus.csv", formula="100/(1 + (E/dose)^h)")
     assert result.model.values() == pytest.approx({"E": 16.18, "h": 1.193}, rel=5e-4)
     assert read("x;y|1;5,4±1,1|2;3,873(35)").views[0].sigma.tolist() == [1.1, 0.035]
+    assert read("y,x|5.4±1.1,1|3±1,2").output == "y"
     with pytest.raises(UserError, match=r"row 3.*'7' has no uncertainty"):
         read("x,y|1,5.4±1.1|2,7")
 

@@ -60,7 +60,7 @@ def test_later_fields_are_accepted_and_missing_ones_filled(tmp_path, path, read)
     assert reread({name: content[name] for name in essential if name in content})["cause"] == ""
 
 
-@pytest.mark.parametrize("kind", ["counts", "population", "rates", "search"])
+@pytest.mark.parametrize("kind", ["counts", "population", "rates", "search", "doses", "means"])
 def test_a_result_opens_with_the_values_and_intervals_that_it_was_saved_with(kind, tmp_path):
     folder = RELEASED.with_name("stored_0.3.0") / kind
     result, stored = Result.load(folder / "result.json"), read_json(folder / "model.json")
@@ -69,3 +69,11 @@ def test_a_result_opens_with_the_values_and_intervals_that_it_was_saved_with(kin
     result.save(tmp_path)
     then, now = (pd.read_csv(one / "parameters.csv") for one in (folder, tmp_path))
     pd.testing.assert_frame_equal(now[then.columns], then)
+
+
+def test_a_stored_results_rows_find_their_doses_and_means_are_whole():
+    folder = RELEASED.with_name("stored_0.3.0")
+    then = pd.read_csv(folder / "doses/fitted.csv")
+    pd.testing.assert_frame_equal(Result.load(folder / "doses").fitted(), then)
+    means = Result.load(folder / "means").fitted()
+    assert (len(means), *means.loc[0, ["Mean", "SD", "N"]]) == (16, 182.276, 3.4, 3)

@@ -96,8 +96,8 @@ def _free_columns(table: Table, columns: Columns) -> list[str]:
 
 
 def _with_default_x_and_y(table: Table, columns: Columns, several_tables: bool) -> Columns:
-    """y is the last free column, and x the others."""
-    free = _free_columns(table, columns)
+    """y is the last free column, or the only one with cells like 5.4±1.1. x is the others."""
+    names, free = column_names(table), _free_columns(table, columns)
     if columns.x and columns.y:
         return columns
     if columns.views or several_tables:  # otherwise, words may be what names the views
@@ -105,9 +105,12 @@ def _with_default_x_and_y(table: Table, columns: Columns, several_tables: bool) 
             logger.warning("%s: left out column %r, which holds no numbers.", table.origin, name)
             free.remove(name)
     free = _in_place_of_sources(table, free, columns)
-    y = columns.y or (free.pop() if free else None)
+    with_errors = [
+        name for name in free if cells.with_uncertainty(first_stated(table, names.index(name)))
+    ]
+    last = free.index(with_errors[0]) if len(with_errors) == 1 else -1
+    y = columns.y or (free.pop(last) if free else None)
     if y is None or not (columns.x or free):
-        names = column_names(table)
         hint = {"--delimiter": "If that is several, name what separates them as --delimiter."}
         raise UserError(
             f"{table.origin} needs a column for x and one for y. It has: {', '.join(names)}.",
