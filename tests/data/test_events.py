@@ -46,8 +46,8 @@ def doses_of(dataset, view="1"):
 def test_each_kind_of_event_gives_the_right_values(case):
     options = {"formula": ONE_COMPARTMENT, "population": True, "errors": "log"}
     result = manyview.fit(CASES / f"{case}.csv", **options)
-    typical = np.exp(np.log(result.values()[["Cl", "V"]]).mean())
-    assert [*typical] == pytest.approx(RIGHT[case], rel=0.005)
+    typical = result.population().xs("typical", level="what").value
+    assert [typical["Cl"], typical["V"]] == pytest.approx(RIGHT[case], rel=0.003)
 
 
 @pytest.mark.parametrize("case", RIGHT)

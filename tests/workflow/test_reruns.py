@@ -36,7 +36,7 @@ def test_what_reruns_and_what_must_not(tmp_path):
         return Project(root, root, **(project.config | changes)).planned()
 
     plotting = after_editing("src/manyview/report/plots/style.py")
-    assert plotting["figure"] == 3
+    assert plotting["figure"] == 4  # Figures 1 and 2, the ranks, and the fits
     assert not {"search", "metrics", "table"} & plotting.keys()
     everything = [*root.glob("src/**/*.py"), *root.glob("workflow/*/*.[sp]*"), *root.glob("envs/*")]
     commented = after_editing("line.py", *(file for file in everything if file.suffix != ".rst"))

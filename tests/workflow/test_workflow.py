@@ -52,7 +52,10 @@ def test_real_engines_in_their_conda_envs(tmp_path, conda_lock):
     assert (metrics.train_mse < 0.1).all()
     assert not metrics["flags"].str.contains("loss_mismatch").any()
     assert "pyoperon 0.6.2" in (tmp_path / "results/t/report.html").read_text()
-    assert len(list(tmp_path.glob("figures/t/*"))) == len(list(tmp_path.glob("*/t/tables/*"))) == 6
+    figures = {path.stem for path in tmp_path.glob("figures/t/*")}
+    assert figures == {"figure1", "figure2", "ranks", "puromycin"}
+    assert len([*tmp_path.glob("figures/t/*")]) == 2 * len(figures)
+    assert len([*tmp_path.glob("*/t/tables/*")]) == 6
     assert project.planned() == {}  # not even without --use-conda
 
 
