@@ -90,8 +90,17 @@ def _imported_by(file: Path) -> set[Path]:
     return {*_package_modules(ast.parse(file.read_bytes()))}
 
 
+def _is_for_type_checkers(syntax: Any) -> bool:
+    match syntax:
+        case ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=[]):
+            return True
+    return False
+
+
 def _package_modules(module: ast.Module) -> Iterator[Path]:
-    for node in ast.walk(module):
+    """Without those that only type checkers import, since they never run."""
+    statements = [node for node in module.body if not _is_for_type_checkers(node)]
+    for node in (inner for statement in statements for inner in ast.walk(statement)):
         if isinstance(node, ast.ImportFrom) and str(node.module).startswith("manyview"):
             home = PACKAGE.joinpath(*str(node.module).split(".")[1:])
             for imported in node.names:
