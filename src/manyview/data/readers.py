@@ -80,7 +80,8 @@ def _label_columns(asked: Columns) -> list[str]:
         *(split_assignment(one)[1] for one in asked.compute),
     ]
     compared = [name for text in expressions for name in columns_compared_with_text(text)]
-    labels = [*(asked.views or ["view"]), *asked.conditions, *asked.levels]
+    usual = ["view", "ID"] if asked.mentioned or asked.dose else ["view"]
+    labels = [*(asked.views or usual), *asked.conditions, *asked.levels]
     return [*labels, *filter(None, [asked.measured]), *compared]
 
 

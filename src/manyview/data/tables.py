@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -109,17 +110,24 @@ class Table:
 
 def taken(column: list[str] | Floats, rows: Array) -> list[str] | Floats:
     if isinstance(column, Coded):
-        used, codes = np.unique(column.codes[rows], return_inverse=True)
-        return Coded(codes, [column.distinct[code] for code in used.tolist()])
+        codes = column.codes[rows].astype(int) % len(column.distinct)  # a gap's code may be -1
+        is_used = np.bincount(codes, minlength=len(column.distinct)) > 0
+        return Coded((np.cumsum(is_used) - 1)[codes], [*compress(column.distinct, is_used)])
     return [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
+
+
+def numbers_of_rows(table: Table, rows: Array) -> Array:
+    """In the file."""
+    numbers = table.numbers
+    return numbers.start + rows if isinstance(numbers, range) else np.take(numbers, rows)
 
 
 def only_rows(table: Table, kept: Array) -> Table:
     """They keep their numbers in the file, and the others count as left out."""
-    rows = kept.tolist()
+    rows = kept.tolist() if table.index or table.typed else []
     return replace(
         table,
-        numbers=[table.numbers[row] for row in rows],
+        numbers=numbers_of_rows(table, kept).tolist(),
         columns=[taken(column, kept) for column in table.columns],
         index=table.index and [table.index[row] for row in rows],
         typed={place: [texts[row] for row in rows] for place, texts in table.typed.items()},

@@ -16,7 +16,9 @@ from manyview.data.roles.columns import (
     holds_only_words,
     names_matching,
     skipped,
+    to_numbers,
 )
+from manyview.data.roles.labels import coded
 from manyview.data.tables import Table
 from manyview.data.values.cells import is_missing
 from manyview.data.values.units import header_unit, without_unit
@@ -76,17 +78,13 @@ def _value_column(table: Table, asked: Columns) -> str:
 
 def _things(table: Table, measured: str, value: str) -> list[str]:
     """Those that have a value in a row that is no event."""
-    labels, values = (table.texts(find_column(table, name)) for name in (measured, value))
-    flags = [
-        table.texts(find_column(table, name)) for name in ("EVID", "MDV") if has_column(table, name)
-    ]
-    rows = dict.fromkeys(zip(labels, map(is_missing, values), *flags, strict=True))
-    return [
-        label
-        for label, is_empty, *own in rows
-        if not is_empty and not is_missing(label)
-        if all(is_missing(flag) or not flag.strip("0.") for flag in own)
-    ]
+    codes, labels = coded(table.texts(find_column(table, measured)))
+    cells = table.columns[find_column(table, value)]
+    is_gap = np.array([*map(is_missing, cells)]) if isinstance(cells, list) else np.isnan(cells)
+    for flag in (name for name in ("EVID", "MDV") if has_column(table, name)):
+        is_gap |= np.abs(to_numbers(table.columns[find_column(table, flag)], ".")) > 0
+    found, firsts = np.unique(codes[~is_gap], return_index=True)
+    return [labels[code] for code in found[np.argsort(firsts)] if not is_missing(labels[code])]
 
 
 def _thing_named(name: str, things: Sequence[str], measured: str) -> str:
@@ -113,9 +111,9 @@ def _wide(table: Table, measured: str, value: str, things: Sequence[str]) -> Tab
     names, place = column_names(table), find_column(table, value)
     for thing in {*things} & ({*names} - {names[place]}):
         raise UserError(f"{table.origin}: {thing!r} is both a column and a {measured}. Rename one.")
-    labels, cells = np.array(table.texts(find_column(table, measured))), table.columns[place]
+    (codes, labels), cells = coded(table.texts(find_column(table, measured))), table.columns[place]
     gap, values = ("", np.array(cells, object)) if isinstance(cells, list) else (np.nan, cells)
-    own = [np.where(labels == thing, values, gap) for thing in things]
+    own = [np.where(np.equal(labels, thing)[codes], values, gap) for thing in things]
     own = [column.tolist() for column in own] if isinstance(cells, list) else own
     unit = table.units.get(names[place]) or header_unit(names[place])
     units = {thing: unit for thing in things if unit and not header_unit(thing)}

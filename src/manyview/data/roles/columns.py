@@ -199,20 +199,28 @@ def read_numbers(
     values = np.empty((len(table.numbers), len(indices) + n_spare))
     for position, (name, index) in enumerate(zip(wanted, indices, strict=True)):
         values[:, position] = column = to_numbers(table.columns[index], mark)
-        faulty = np.flatnonzero(~np.isfinite(column) | ((column <= 0) & (name == positive)))
-        texts = table.texts(index) if len(faulty) else ["0"]
-        if all(map(cells.is_missing, texts)):
+        is_faulty = ~np.isfinite(column) | ((column <= 0) & (name == positive))
+        if is_faulty.any() and is_empty(table, name):
             raise UserError(f"{table.origin}: column {name!r} is empty.", advice=NAME_THE_COLUMNS)
-        for row in faulty.tolist():
-            place = f"{table.origin}, row {table.numbers[row]}, column {name!r}"
-            if cells.is_starred(texts[row]):
-                logger.warning("%s: left out %r, since a star excludes it.", place, texts[row])
-            elif not cells.is_missing(texts[row]):
-                is_worded = np.isnan(column).mean() > 0.5 and not cells.looks_numeric(texts[row])
-                if is_worded and not texts[row].lstrip("-+<>~(")[:1].isdigit():
-                    raise UserError(f"{place}: {texts[row]!r} is not a number.", advice=_IF_WORDS)
-                raise UserError(f"{place}: {texts[row]!r} {_fault(texts, row, column, mark)}")
+        if not isinstance(table.columns[index], list):  # its gaps are known to be only gaps
+            is_faulty &= ~np.isnan(column)
+        if is_faulty.any():
+            _check_cells(table, name, column, np.flatnonzero(is_faulty).tolist(), mark)
     return values
+
+
+def _check_cells(table: Table, name: str, column: Floats, rows: list[int], mark: str) -> None:
+    """A cell that gave no usable number must be empty, or starred."""
+    texts = table.texts(find_column(table, name))
+    for row in (row for row in rows if not cells.is_missing(texts[row])):
+        text, place = texts[row], f"{table.origin}, row {table.numbers[row]}, column {name!r}"
+        if cells.is_starred(text):
+            logger.warning("%s: left out %r, since a star excludes it.", place, text)
+            continue
+        is_word = not cells.looks_numeric(text) and not text.lstrip("-+<>~(")[:1].isdigit()
+        if is_word and np.isnan(column).mean() > 0.5:
+            raise UserError(f"{place}: {text!r} is not a number.", advice=_IF_WORDS)
+        raise UserError(f"{place}: {text!r} {_fault(texts, row, column, mark)}")
 
 
 def units_of(table: Table, wanted: Sequence[str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -31,7 +31,7 @@ from manyview.data.roles.columns import (
 )
 from manyview.data.roles.labels import JOINT, coded, labels_of, levels_of, warn_of_lookalikes
 from manyview.data.roles.stacking import stacked
-from manyview.data.tables import Table, taken
+from manyview.data.tables import Table, numbers_of_rows, taken
 from manyview.data.values.limits import without_limit_marks
 from manyview.data.values.units import same_unit
 from manyview.errors import UserError, counted
@@ -189,7 +189,7 @@ def _groups(
         if columns.further_y or timeline:
             is_event = timeline.is_event[at] if timeline else np.zeros(len(numbers), bool)
             values, rows = stacked(table, columns, _numbers, is_event)
-            labels, numbers = [*taken(labels, rows)], np.take(numbers, rows).tolist()
+            labels, numbers = cast(list[str], taken(labels, rows)), numbers_of_rows(table, rows)
             if timeline and timeline.schedules:
                 values[:, _OCCASION] = timeline.occasions[at][rows]
         else:
