@@ -1,7 +1,7 @@
 """A table as it stands in a user's file: its header and its cells."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import NamedTuple
@@ -106,6 +106,10 @@ class Table:
     def texts(self, column: int) -> list[str]:
         cells = self.typed.get(column, self.columns[column])
         return cells if isinstance(cells, list) else [f"{one:.15g}" for one in cells]
+
+
+def distinct_cells(column: list[str]) -> Collection[str]:
+    return column.distinct if isinstance(column, Coded) else {*column}
 
 
 def taken(column: list[str] | Floats, rows: Array) -> list[str] | Floats:

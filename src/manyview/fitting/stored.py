@@ -13,6 +13,7 @@ import numpy as np
 
 from manyview.core.files import check_format, finite_or_none, read_json, write_json
 from manyview.core.views import Dataset, View
+from manyview.data.layouts.summaries import places_in_runs
 from manyview.errors import UserError
 from manyview.expression.system import System
 from manyview.fitting.conditions.conditioning import Conditioning, Dependence, Effect, Miss
@@ -174,9 +175,8 @@ def _view(content: dict[str, Any], is_summarised: bool) -> View:
     if not is_summarised or view.replicate is not None:
         return view
     # A file without the count has the stand-ins for one mean as a run of equal inputs.
-    rows = np.arange(len(view))
     is_first = np.any(np.diff(view.X, axis=0, prepend=np.nan) != 0, axis=1)
-    return replace(view, replicate=np.array(rows - np.maximum.accumulate(rows * is_first), float))
+    return replace(view, replicate=places_in_runs(is_first))
 
 
 def _selection(content: dict[str, Any]) -> Selection:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from manyview.data.roles.columns import Columns, column_names, find_column, skipped
-from manyview.data.tables import Coded, Table, only_rows
+from manyview.data.tables import Table, distinct_cells, only_rows
 from manyview.data.values.cells import is_date, is_missing, looks_numeric
 from manyview.data.values.units import without_unit
 from manyview.errors import UserError
@@ -127,7 +127,7 @@ def without_comments(table: Table, has_doses: bool) -> Table:
     for place in {0} | own:
         if not isinstance(cells := table.columns[place], list):
             continue
-        distinct = cells.distinct if isinstance(cells, Coded) else {*cells}
+        distinct = distinct_cells(cells)
         comments = {cell for cell in distinct if cell[:1] in ("C", "c", "#")}
         others = [cell for cell in distinct if cell not in comments and not is_missing(cell)]
         # Among words, as in the labels "control" and "treated", a C is just a letter.

@@ -92,10 +92,12 @@ class _Cells:
 
     def of_doses(self) -> Floats:
         """A row that stands in for a mean's further replicates doesn't repeat its dose."""
-        amounts = self._numbers(self.columns.dose) if self.columns.dose else self["no column"]
-        return (
-            amounts * (replicate_numbers(self.table) == 0) if self.table.is_summarised else amounts
-        )
+        if not self.columns.dose:
+            return np.zeros(len(self.table.numbers))
+        amounts = self._numbers(self.columns.dose)
+        if self.table.is_summarised:
+            return np.where(replicate_numbers(self.table) == 0, amounts, 0)
+        return amounts
 
     def _numbers(self, name: str) -> Floats:
         if is_empty(self.table, name):

@@ -75,9 +75,8 @@ class _Rows:
     def by_view(self) -> dict[str, Array]:
         """Each one's rows that have a time, in the files' order."""
         is_placed = (self.codes > 0) & ~np.isnan(self.times)
-        for row in np.flatnonzero(~is_placed & (self.events.resets | (self.events.amounts != 0)))[
-            :1
-        ]:
+        needs_a_place = self.events.resets | (self.events.amounts != 0)
+        for row in np.flatnonzero(needs_a_place & ~is_placed)[:1]:
             what = "dose" if self.events.amounts[row] else "reset"
             lacking = self.columns.x[0] if self.codes[row] else "view"
             raise UserError(f"{self.place_of(row)}: a {what} has no {lacking}.")

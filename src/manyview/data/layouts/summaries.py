@@ -75,8 +75,12 @@ def _check_computed(table: Table, named: dict[str, str]) -> None:
 
 def replicate_numbers(table: Table) -> Floats:
     """Each stand-in's place among those of one typed row, from 0."""
-    rows = np.arange(len(table.numbers))
-    is_first = np.diff(table.numbers, prepend=np.nan) != 0
+    return places_in_runs(np.diff(table.numbers, prepend=np.nan) != 0)
+
+
+def places_in_runs(is_first: Array) -> Floats:
+    """How many rows each lies after the latest that is marked as a first."""
+    rows = np.arange(len(is_first))
     return np.asarray(rows - np.maximum.accumulate(rows * is_first), float)
 
 

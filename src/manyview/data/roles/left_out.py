@@ -9,7 +9,7 @@ import numpy as np
 from manyview.data.layouts.summaries import are_summaries, statistic
 from manyview.data.roles.columns import Columns, column_names, find_column, to_numbers
 from manyview.data.roles.labels import labels_of
-from manyview.data.tables import Coded, Table
+from manyview.data.tables import Table, distinct_cells
 from manyview.data.values.cells import is_missing
 from manyview.data.values.units import without_unit
 
@@ -67,8 +67,7 @@ def _advice(table: Table, columns: Columns, name: str) -> str | None:
 def _varies(table: Table, place: int) -> bool:
     cells = table.columns[place]
     if isinstance(cells, list):
-        distinct = cells.distinct if isinstance(cells, Coded) else {*cells}
-        return len({"" if is_missing(cell) else cell for cell in distinct}) > 1
+        return len({"" if is_missing(cell) else cell for cell in distinct_cells(cells)}) > 1
     return len(np.unique(cells)) > 1
 
 

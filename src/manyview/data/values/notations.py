@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from manyview.data.roles.columns import Columns, column_names, find_column
-from manyview.data.tables import Coded, Table
+from manyview.data.tables import Table, distinct_cells
 from manyview.data.values import cells
 from manyview.data.values.units import header_unit, without_unit
 from manyview.errors import UserError
@@ -25,17 +25,13 @@ _OF_RATIO = re.compile(r"dilution|ratio|tit(er|re)|:", re.I)
 logger = logging.getLogger(__name__)
 
 
-def _distinct(column: Iterable[str]) -> Iterable[str]:
-    return column.distinct if isinstance(column, Coded) else {*column}
-
-
 def with_ratios(table: Table, time_format: str | None) -> Table:
     """A column of ratios holds their fractions, 1/10 for 1:10. They stay as typed in labels."""
     columns, typed = [*table.columns], dict(table.typed)
     for place, (name, column) in enumerate(zip(column_names(table), table.columns, strict=True)):
         if not isinstance(column, list):
             continue
-        with_colon = [cell for cell in _distinct(column) if ":" in cell]
+        with_colon = [cell for cell in distinct_cells(column) if ":" in cell]
         header = f"{name} {table.units.get(name, '')}".replace("_", " ")
         if with_colon and _are_ratios(with_colon, header, time_format):
             columns[place], typed[place] = [cell.replace(":", "/") for cell in column], column
@@ -87,7 +83,7 @@ def with_uncertainties(tables: Sequence[Table], columns: Columns) -> tuple[list[
 
 def _has_uncertainties(table: Table, name: str) -> bool:
     column = table.columns[find_column(table, name)]
-    return isinstance(column, list) and any(map(cells.with_uncertainty, _distinct(column)))
+    return isinstance(column, list) and any(map(cells.with_uncertainty, distinct_cells(column)))
 
 
 def _with_sigma(table: Table, name: str, sigma: str) -> Table:

@@ -135,13 +135,11 @@ def _searched(points: View, most: int) -> Iterator[Specification]:
 
 
 def _judged(spec: Specification, points: View) -> Relation:
-    weights = (np.min(points.error_scale) / points.error_scale) ** 2
+    weights = np.asarray(np.min(points.error_scale) / points.error_scale) ** 2
+    curve = spec.model([points]).predict(points.X)
     flat, fitted = (
-        float(np.sum(((points.y - curve) / points.error_scale) ** 2))
-        for curve in (
-            np.average(points.y, weights=weights),
-            spec.model([points]).predict(points.X),
-        )
+        float(np.sum(((points.y - line) / points.error_scale) ** 2))
+        for line in (np.average(points.y, weights=weights), curve)
     )
     freedom, extra = len(points) - len(spec.names), max(len(spec.names) - 1, 1)
     if freedom <= 0 or not fitted:
@@ -152,16 +150,15 @@ def _judged(spec: Specification, points: View) -> Relation:
         bool(chdtrc(freedom, fitted) > _WITHIN_ERRORS),
         1 - fitted / flat if flat else 1.0,
         bool(fdtrc(extra, freedom, ratio) < _SIGNIFICANT),
-        _rests_on_one_view(spec.model([points]).predict(points.X), points),
+        _rests_on_one_view(curve, points, weights),
     )
 
 
-def _rests_on_one_view(curve: Floats, points: View) -> bool:
+def _rests_on_one_view(curve: Floats, points: View, weights: Floats) -> bool:
     """Whether, without some view, the curve leaves most of the others' variance unexplained.
 
     With many shapes to choose from, one can nearly always bend to meet a single stray value.
     """
-    weights = np.asarray(np.min(points.error_scale) / points.error_scale) ** 2
     for others in ~np.eye(len(points), dtype=bool):
         y, own = points.y[others], weights[others]
         flat = own @ (y - np.average(y, weights=own)) ** 2
