@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from manyview.api.result import Result
 from manyview.cli.app import main
 from manyview.core.views import Dataset, View
 from manyview.expression.tree import input_names
 from manyview.fitting.fit import fit_dataset
-from manyview.fitting.options import FitOptions
-from manyview.fitting.result import Result
 from manyview.model.model import Model
 from manyview.native.search import load_entries
+from manyview.specifying.options import FitOptions
 from manyview.studies.race.law_table import Row, extra_operators
 
 

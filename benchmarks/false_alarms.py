@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import f
 
+from manyview.estimation.fitting import settle_specified
 from manyview.fitting.fit import fit_dataset
-from manyview.fitting.infer.estimate import Estimate
-from manyview.fitting.infer.nested import nested_test
-from manyview.fitting.options import FitOptions
 from manyview.fitting.reading import read
-from manyview.fitting.solve.formula_fit import settle_specified
-from manyview.fitting.solve.specification import Specification
+from manyview.inference.estimate import Estimate
+from manyview.inference.nested import nested_test
+from manyview.specifying.options import FitOptions
+from manyview.specifying.specification import Specification
 
 N_VIEWS, X = 5, np.geomspace(0.5, 64, 8)
 VIEW = np.repeat(range(N_VIEWS), len(X))

@@ -12,7 +12,6 @@ from manyview.core.views import Dataset, evenly
 from manyview.data.splitting.splits import split_views
 from manyview.errors import counted
 from manyview.fitting.fit import fit_dataset
-from manyview.fitting.options import FitOptions
 from manyview.report.plots.fit_panel import draw_fit
 from manyview.report.plots.formula import typeset
 from manyview.report.plots.style import (
@@ -22,6 +21,7 @@ from manyview.report.plots.style import (
     save_figure,
     view_colors,
 )
+from manyview.specifying.options import FitOptions
 from manyview.studies.common.scoring.judge import Judge
 from manyview.studies.loading import load_studies
 from manyview.studies.multiview.reproduction import TABLE2

@@ -15,13 +15,13 @@ from manyview.core.bundle import ROOT
 from manyview.core.views import Dataset
 from manyview.expression.system import System
 from manyview.fitting.fit import fit_dataset
-from manyview.fitting.options import FitOptions
-from manyview.fitting.rates.laws import RateBench
-from manyview.fitting.solve.specification import Specification
-from manyview.fitting.weigh.candidates import Candidate
-from manyview.fitting.weigh.evidence import weigh
 from manyview.report.plots.rivals import rivals_figure
 from manyview.report.plots.style import house_style, save_figure
+from manyview.search.rates.laws import RateBench
+from manyview.search.weigh.candidates import Candidate
+from manyview.search.weigh.evidence import weigh
+from manyview.specifying.options import FitOptions
+from manyview.specifying.specification import Specification
 from manyview.studies.multiview.reproduction import TABLE2
 
 SUCROSE = (333, 166.7, 83, 41.6, 20.8)  # mM, at the start of each run

@@ -14,9 +14,9 @@ from manyview import MultiViewRegressor, compare
 from manyview.core.views import View
 from manyview.expression import tree as trees
 from manyview.expression.evaluate import evaluate
-from manyview.fitting.library.laws import load_library
-from manyview.fitting.options import FitOptions
 from manyview.model.parser import parse
+from manyview.specifying.library.laws import load_library
+from manyview.specifying.options import FitOptions
 from manyview.stats.selection import RIVAL_NATS
 
 VIEWS, ROWS_AN_INPUT, NOISE = 6, 25, 0.01

@@ -15,8 +15,8 @@ import pandas as pd
 from scipy.integrate import solve_ivp
 
 from manyview.fitting.fit import fit_dataset
-from manyview.fitting.options import FitOptions
 from manyview.fitting.reading import read
+from manyview.specifying.options import FitOptions
 
 # The formula, its rates for SciPy, its shared values, its first values and its last time.
 LAWS = {

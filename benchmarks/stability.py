@@ -15,11 +15,11 @@ import pandas as pd
 from command import search
 from common import DATASETS, published
 
+from manyview.api.result import Result
 from manyview.core.bundle import ROOT
 from manyview.core.views import Floats, View
 from manyview.data.readers import read_dataset
 from manyview.data.roles.columns import Columns
-from manyview.fitting.result import Result
 
 X_FACTOR, Y_FACTOR, TOLERANCE = 60, 25.4, 1e-3
 REAL = {

@@ -13,7 +13,7 @@ from command import search
 from common import is_true_law, law_table
 
 from manyview.core.views import View
-from manyview.stats.bands import band
+from manyview.inference.bands import band
 from manyview.studies.race.known_laws import experiment
 from manyview.studies.race.law_table import ranges
 

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from manyview.fitting.compare.command import compare
-    from manyview.fitting.fit import fit
-    from manyview.fitting.result import Result
+    from manyview.api.compare import compare
+    from manyview.api.fit import fit
+    from manyview.api.regressor import MultiViewRegressor
+    from manyview.api.result import Result
+    from manyview.api.scoring import scorer
     from manyview.model.model import Model
-    from manyview.regressor import MultiViewRegressor
-    from manyview.scoring import scorer
     from manyview.studies.multiview.stored import load_study
 
 __version__ = "0.3.0"
@@ -18,12 +18,12 @@ __all__ = ["Model", "MultiViewRegressor", "Result", "compare", "fit", "load_stud
 # Lazy, because an engine's env holds only NumPy and that engine.
 _HOMES = {
     "Model": "manyview.model.model",
-    "MultiViewRegressor": "manyview.regressor",
-    "Result": "manyview.fitting.result",
-    "scorer": "manyview.scoring",
+    "MultiViewRegressor": "manyview.api.regressor",
+    "Result": "manyview.api.result",
+    "scorer": "manyview.api.scoring",
     "load_study": "manyview.studies.multiview.stored",
-    "fit": "manyview.fitting.fit",
-    "compare": "manyview.fitting.compare.command",
+    "fit": "manyview.api.fit",
+    "compare": "manyview.api.compare",
 }
 
 

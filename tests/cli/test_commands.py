@@ -276,7 +276,7 @@ def test_a_forgotten_view_column_gets_a_hint(manyview):
 
 
 def test_the_output_says_how_constants_were_fitted(manyview):
-    assert "least squares over all rows" in manyview("fit", PUROMYCIN, *SATURATION, "-v").out
+    assert "fitted to all rows together" in manyview("fit", PUROMYCIN, *SATURATION, "-v").out
     assert (
         "for the worst"
         in manyview("fit", PUROMYCIN, *SATURATION, "-v", "--aggregation", "worst").out

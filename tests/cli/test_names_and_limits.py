@@ -7,8 +7,8 @@ from matplotlib import font_manager
 from matplotlib.text import Text
 
 from manyview import fit
-from manyview.fitting.options import FitOptions
 from manyview.report.plots import fonts
+from manyview.specifying.options import FitOptions
 
 LINE = pd.DataFrame({"x": [1, 2, 3, 4], "y": [5, 7.01, 8.99, 11]})
 ALPHA, BETA, MICRO = "\u03b1", "\u03b2", "\u00b5"

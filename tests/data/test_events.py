@@ -12,8 +12,8 @@ import manyview
 from manyview import Model, MultiViewRegressor, Result
 from manyview.core.schedules import Dose
 from manyview.errors import UserError
-from manyview.fitting.options import FitOptions
 from manyview.fitting.reading import read
+from manyview.specifying.options import FitOptions
 
 CASES = Path(__file__).with_name("cases")
 ONE_COMPARTMENT = "dA/dt = -Cl/V*A; DV = A/V"

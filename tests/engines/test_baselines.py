@@ -9,8 +9,8 @@ from manyview.engines import adapters
 from manyview.engines.contract import Task
 from manyview.engines.search import run_search
 from manyview.errors import UserError
+from manyview.estimation.lifting import fitted_to, lifted
 from manyview.expression.text import to_text
-from manyview.fitting.solve.lifting import fitted_to, lifted
 from manyview.model.model import Model
 from manyview.model.names import Names
 from manyview.model.parser import parse

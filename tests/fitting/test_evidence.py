@@ -6,13 +6,13 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from manyview.core.views import View
-from manyview.fitting.weigh import evidence
-from manyview.fitting.weigh.bench import Bench
-from manyview.fitting.weigh.candidates import lettered
-from manyview.fitting.weigh.prior import learnt_prior
-from manyview.fitting.weigh.shapes import Outline
+from manyview.model.families.normal import Known
 from manyview.model.parser import parse
-from manyview.stats.families.normal import Known
+from manyview.search.weigh import evidence
+from manyview.search.weigh.bench import Bench
+from manyview.search.weigh.candidates import lettered
+from manyview.search.weigh.prior import learnt_prior
+from manyview.search.weigh.shapes import Outline
 
 
 @pytest.mark.parametrize(

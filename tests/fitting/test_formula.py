@@ -9,9 +9,9 @@ from manyview.errors import UserError
 from manyview.expression.evaluate import evaluate
 from manyview.expression.text import to_text
 from manyview.fitting.fit import fit_dataset
-from manyview.fitting.options import FitOptions
-from manyview.fitting.solve.formula import read_formula
 from manyview.model.parser import parse
+from manyview.specifying.formula import read_formula
+from manyview.specifying.options import FitOptions
 from support import EXAMPLES
 
 
@@ -42,10 +42,9 @@ def test_messages_use_the_users_names(text, message):
 
 
 def fit(views, formula):
-    result = fit_dataset(
-        Dataset(tuple(views), ("x",), "y"), FitOptions(formula=formula, errors="constant")
-    )
-    return result.model, result.estimate.covariance.standard_errors()
+    options = FitOptions(formula=formula, errors="constant" if views[0].sigma is None else "auto")
+    result = fit_dataset(Dataset(tuple(views), ("x",), "y"), options)
+    return result.model, result.estimate.standard_errors()
 
 
 CLASSICS = [

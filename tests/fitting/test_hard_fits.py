@@ -51,7 +51,7 @@ def test_a_sharp_step_is_found_on_any_seed(seed, formula):
 @pytest.mark.parametrize("formula", ["a + b*min(N, j)", "a - b*max(-N, -j)"])
 @pytest.mark.parametrize("small", [1500, 0])
 def test_a_plateau(monkeypatch, formula, small):
-    monkeypatch.setattr("manyview.fitting.solve.solver._SMALL_TABLE", small)
+    monkeypatch.setattr("manyview.estimation.starts.screener._SMALL_TABLE", small)
     model = manyview.fit(CASES / "plateau.csv", view="variety", formula=formula).model
     assert [model.values(view)["j"] for view in model.parameters] == pytest.approx(
         [68.24, 110.51, 52.52], abs=0.01

@@ -9,9 +9,9 @@ from scipy import stats
 from scipy.optimize import curve_fit, least_squares
 
 from manyview import Model, MultiViewRegressor
-from manyview.fitting.infer import profile
+from manyview.inference import profile
+from manyview.inference.bands import band
 from manyview.report.rounding import Rounded
-from manyview.stats.bands import band
 from support import EXAMPLES, simulated
 
 PUROMYCIN = pd.read_csv(EXAMPLES / "puromycin.csv")
@@ -89,7 +89,7 @@ def test_a_lines_bands_and_goodness_are_the_textbooks(start, tmp_path):
 
 
 def test_chi_squared_for_each_view_and_for_all():
-    fitted = fit(SATURATION, S, RATE, VIEWS, 10, shared="Km")
+    fitted = fit(SATURATION, S, RATE, VIEWS, 10, shared="Km", errors="auto")
     chi2 = (((fitted.predict(S, VIEWS) - RATE) / 10) ** 2).groupby(VIEWS).sum()
     table = fitted.goodness()
     np.testing.assert_allclose(table.chi2, [*chi2, chi2.sum()])

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,7 +80,6 @@ def test_photons_are_fitted_as_counts_and_stay_so_when_stored(tmp_path):
         stats.poisson.logpmf(rows.counts, rows.prediction).sum()
     )
     result.save(tmp_path / "fit.json")
-    assert json.loads((tmp_path / "fit.json").read_text())["format"] == 2
     pd.testing.assert_frame_equal(
         Result.load(tmp_path / "fit.json").band(rows, kind="prediction"),
         result.band(rows, kind="prediction"),
@@ -180,12 +177,10 @@ def test_bad_input_is_named(tmp_path, cell, options, message):
         manyview.fit(tmp_path / "t.csv", x="t", y="y", formula=DECAY, **options)
 
 
-def test_a_model_that_format_1_can_hold_keeps_that_number():
-    model = manyview.fit(decays(NOISES["relative"], 30)[0], formula=DECAY).model
-    assert (
-        model.to_dict()["format"] == 1
-        and Model.from_dict(model.to_dict()).inference.errors == "relative"
-    )
+def test_a_model_keeps_the_noise_that_was_learned():
+    result = manyview.fit(decays(NOISES["mixed"], 30)[0], formula=DECAY)
+    stored = Model.from_dict(result.model.to_dict()).inference
+    assert (stored.errors, stored.learned) == ("mixed", vars(result.estimate.family))
 
 
 def test_a_shared_km_under_relative_errors_gets_an_f_test():

@@ -9,7 +9,7 @@ from manyview import Model, MultiViewRegressor
 from manyview.errors import UserError
 from manyview.expression.evaluate import evaluate
 from manyview.expression.tree import input_names
-from manyview.fitting.library.laws import find_named, load_library
+from manyview.specifying.library.laws import find_named, load_library
 from manyview.stats.selection import RIVAL_NATS
 from support import EXAMPLES, simulated
 

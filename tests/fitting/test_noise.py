@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
-from sklearn.linear_model import GammaRegressor
+from scipy import optimize, stats
 
 from manyview import MultiViewRegressor
 from manyview.errors import UserError
@@ -32,10 +31,14 @@ def test_log_errors_are_a_line_through_the_logarithms():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_relative_errors_are_a_gamma_regression(sign):
+def test_relative_errors_maximise_the_normal_likelihood(sign):
+    def surprise(values):
+        curve = values[0] * X.x ** values[1]
+        return -stats.norm.logpdf(Y, curve, np.exp(values[2]) * curve).sum()
+
+    theirs = optimize.minimize(surprise, [3, 0.75, -1], method="Nelder-Mead", tol=1e-11)
     fitted = MultiViewRegressor(formula="a*x**b", errors="relative").fit(X, sign * Y)
-    theirs = GammaRegressor(alpha=0, tol=1e-10, solver="newton-cholesky").fit(np.log(X), Y)
-    np.testing.assert_allclose(sign * fitted.predict(X), theirs.predict(np.log(X)), 1e-5)
+    np.testing.assert_allclose(fitted.values().iloc[0] * [sign, 1], theirs.x[:2], 1e-5)
 
 
 @pytest.mark.slow

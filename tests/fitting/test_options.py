@@ -10,7 +10,7 @@ import pytest
 from manyview import MultiViewRegressor
 from manyview.core.options import flag_of
 from manyview.errors import UserError
-from manyview.fitting.options import FitOptions
+from manyview.specifying.options import FitOptions
 from support import EXAMPLES, REPO
 
 PUROMYCIN = EXAMPLES / "puromycin.csv"

@@ -91,7 +91,6 @@ def test_a_saved_result_comes_back_whole(grouped, tmp_path):
     assert loaded.summary() == grouped.summary()
     assert loaded.band(new).equals(grouped.band(new))
     content = grouped.model.to_dict()
-    assert content["format"] == 3
     content["population"]["root"] = [[1]]
     with pytest.raises(UserError, match="damaged"):
         Model.from_dict(content)

@@ -6,9 +6,9 @@ import pytest
 
 import manyview
 from manyview.core.views import Dataset, View
-from manyview.fitting.options import FitOptions
 from manyview.fitting.refit import refit_law
-from manyview.stats.bands import band
+from manyview.inference.bands import band
+from manyview.specifying.options import FitOptions
 
 X = np.arange(1.0, 6)
 
@@ -17,12 +17,15 @@ def earlier_fit(random, sigma=None):
     rows = pd.DataFrame({"view": np.repeat([1, 2, 3], 5), "x": np.tile(X, 3)})
     rows["y"] = rows["view"] + 2 * rows.x + random.normal(size=15)
     rows["s"] = 1.0
-    return manyview.fit(rows, x="x", y="y", sigma=sigma, formula="A + K1*x", errors="constant")
+    noise = {"sigma": sigma} if sigma else {"errors": "constant"}
+    return manyview.fit(rows, x="x", y="y", formula="A + K1*x", **noise)
 
 
 def refit(fit, x, y, sigma=None):
     view = View("new", np.array(x)[:, None], np.array(y), sigma)
-    return refit_law(fit.model, Dataset((view,), ("x",), "y"), FitOptions())
+    return manyview.Result.showing(
+        refit_law(fit.model, Dataset((view,), ("x",), "y"), FitOptions())
+    )
 
 
 def test_the_errors_of_a_line_are_those_of_the_textbook(tmp_path):

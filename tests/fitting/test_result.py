@@ -173,5 +173,5 @@ def test_both_solvers_give_one_answer(monkeypatch, options):
         return regressor.fit(EXAMPLES / "puromycin.csv").intervals()
 
     plain = intervals()
-    monkeypatch.setattr("manyview.fitting.solve.solver._SMALL_TABLE", 0)
+    monkeypatch.setattr("manyview.estimation.starts.screener._SMALL_TABLE", 0)
     pd.testing.assert_frame_equal(intervals(), plain, rtol=1e-5)

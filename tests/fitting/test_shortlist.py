@@ -11,7 +11,7 @@ from scipy import optimize, stats
 import manyview as package
 from manyview import Model, Result
 from manyview.errors import UserError
-from manyview.stats.bands import band, over_all
+from manyview.inference.bands import band, over_all
 from support import EXAMPLES, decays, figures_of
 
 QUICKLY = {"candidates": 8000, "threads": 1}
@@ -90,7 +90,7 @@ def test_all_of_it_is_stored_and_predict_uses_it(unsure, manyview):
     unsure.save("found.json")
     again = Result.load("found.json")
     assert again.summary(verbose=True) == unsure.summary(verbose=True)
-    assert again.next == unsure.next and Model.load("found.json").to_dict()["format"] == 3
+    assert again.next == unsure.next and Model.load("found.json").alternatives
     wanted = pd.DataFrame({"view": ["v1"], "x": [30.0]})
     wanted.to_csv("wanted.csv", index=False)
     printed = manyview("predict", "found.json", "wanted.csv", "--interval", "confidence").out
@@ -131,7 +131,7 @@ def test_an_interrupt_while_weighing_keeps_the_searchs_law(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("manyview.fitting.weigh.contest.weigh", interrupt)
+    monkeypatch.setattr("manyview.search.weigh.contest.weigh", interrupt)
     result = package.fit(EXAMPLES / "puromycin.csv", candidates=2000)
     assert (result.verdict, result.shortlist[0].weight) == ("ambiguous", None)
     assert "No other law was weighed" in result.summary()

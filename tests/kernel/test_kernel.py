@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from scipy.optimize import least_squares, minimize
 
-from manyview.core.views import View
+from manyview.core.views import AGGREGATIONS, View
 from manyview.expression.evaluate import UFUNCS, evaluate
 from manyview.expression.operators import KINKED, TABLE
 from manyview.expression.tree import Call, Symbol, symbol_order
@@ -22,7 +22,6 @@ from manyview.kernel.solve.work import new_work
 from manyview.model.law import linearise
 from manyview.model.model import Model
 from manyview.model.parser import parse
-from manyview.model.settings import AGGREGATIONS
 from manyview.stats.scores import training_loss
 from support import trees
 

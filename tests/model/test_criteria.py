@@ -5,9 +5,9 @@ import pytest
 
 from manyview import Model
 from manyview.core.views import View
+from manyview.model.families.normal import Constant, Known
 from manyview.model.parser import parse
 from manyview.stats.criteria import criteria
-from manyview.stats.families.normal import Constant, Known
 from manyview.stats.scores import training_loss
 from manyview.stats.selection import Scored, select
 

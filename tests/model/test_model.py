@@ -29,7 +29,7 @@ def test_a_stored_model_opens_evaluates_and_saves(tmp_path):
     assert model.predict([2], "pipe 2") == pytest.approx([2 * math.exp(-0.62) + 0.1])
     assert (model.size, model.n_params, model.n_constants) == (9, 2, 1)
     model.save(tmp_path / "model.json")
-    assert Model.load(tmp_path / "model.json").to_dict() == STORED
+    assert Model.load(tmp_path / "model.json").to_dict() == STORED | {"format": 5}
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,15 @@ import numpy as np
 import pytest
 
 from manyview.core.views import View
+from manyview.estimation.fitting import Method
+from manyview.inference.estimate import Estimate
+from manyview.model.families.normal import Known
 from manyview.model.model import Model
 from manyview.model.parser import parse
-from manyview.stats.covariance import standard_errors
+
+
+def standard_errors(model, views):
+    return Estimate(model, views, Method(family=Known()), 0.95).standard_errors()
 
 
 @pytest.mark.parametrize("nearness", [1e-3, 1e-8, 1e-11])

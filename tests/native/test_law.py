@@ -11,15 +11,15 @@ import pytest
 
 from manyview.core.views import Dataset, View
 from manyview.data.readers import read_dataset
+from manyview.estimation.fitting import fit_formula
 from manyview.fitting.fit import fit_dataset
-from manyview.fitting.options import FitOptions
-from manyview.fitting.solve.formula_fit import fit_formula
 from manyview.model.model import Model
 from manyview.model.parser import parse
 from manyview.model.settings import Settings
 from manyview.native.finish.refitting import Refitter
 from manyview.native.frames import free_frame
 from manyview.native.options import Options
+from manyview.specifying.options import FitOptions
 from manyview.stats.cost import cost
 from support import CASES, EXAMPLES, REPO
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from manyview.core.views import View
+from manyview.core.views import AGGREGATIONS, View
 from manyview.data.readers import read_dataset
 from manyview.errors import UserError
+from manyview.estimation.fitting import fit_formula
 from manyview.expression.evaluate import evaluate
 from manyview.expression.operators import OPERATORS
 from manyview.expression.tree import Call, walk
-from manyview.fitting.solve.formula_fit import fit_formula
 from manyview.kernel.compile import jit
 from manyview.kernel.compile.jit import new_record
 from manyview.kernel.evaluate.program import from_tree
@@ -21,7 +21,7 @@ from manyview.kernel.evaluate.tokens import NUMBER
 from manyview.model.law import linearise
 from manyview.model.model import Model
 from manyview.model.parser import parse
-from manyview.model.settings import AGGREGATIONS, Settings
+from manyview.model.settings import Settings
 from manyview.native.evolution.tidy import NOTES, fingerprint, is_tidy
 from manyview.native.finish.caution import reliable
 from manyview.native.options import Options

@@ -12,10 +12,10 @@ from scipy.integrate import solve_ivp
 import manyview
 from manyview import Model, MultiViewRegressor, Result
 from manyview.errors import UserError
-from manyview.fitting.library.laws import every_law
-from manyview.fitting.options import FitOptions
 from manyview.fitting.reading import read
-from manyview.fitting.solve.equations import specified
+from manyview.specifying.equations import specified
+from manyview.specifying.library.laws import every_law
+from manyview.specifying.options import FitOptions
 
 DECAY = "dy/dt = -k*y"
 CHAIN = "dA/dt = -k1*A; dB/dt = k1*A - k2*B"
@@ -182,7 +182,7 @@ def test_a_populations_new_view_takes_its_own_doses(manyview):
 def test_all_that_is_saved_gives_the_same_curves(rows, options, tmp_path):
     fit = manyview.fit(rows, **options)
     fit.save(tmp_path)
-    assert json.loads((tmp_path / "model.json").read_text())["format"] == 4
+    assert json.loads((tmp_path / "model.json").read_text())["format"] == 5
     loaded, t = Result.load(tmp_path), rows.t.min() + np.array([3, 0, 12, -0.1, 11.0])
     assert str(loaded.summary()) == str(fit.summary())
     assert loaded.band(rows).to_numpy() == pytest.approx(fit.band(rows).to_numpy())

@@ -10,6 +10,7 @@ import pytest
 from manyview import Model, Result
 from manyview.core.files import read_json
 from manyview.engines.runs import read_run, write_run
+from manyview.model.model import FORMAT
 from manyview.studies.regression.trials import read_trial, write_trial
 from support import RELEASED
 
@@ -27,10 +28,35 @@ RECORDS = [(path, read_run, write_run) for path in RUNS] + [
 ]
 
 
+def as_written_today(model):
+    """A stored model, with the newest format number, and its doses as schedules."""
+    model = model | {"format": FORMAT}
+    if "alternatives" in model:
+        model["alternatives"] = [*map(as_written_today, model["alternatives"])]
+    if "system" in model:
+        system = dict(model["system"])
+        schedules = {
+            view: [{"start": None, "doses": [[*dose, 0, 0] for dose in doses], "inputs": []}]
+            for view, doses in system.pop("doses", {}).items()
+        }
+        model["system"] = {"held": [], "schedules": schedules} | system
+    return model
+
+
+def with_models_as_written_today(content):
+    if isinstance(content, list):
+        return [*map(with_models_as_written_today, content)]
+    if not isinstance(content, dict):
+        return content
+    if {"format", "expression", "parameters"} <= content.keys():
+        return as_written_today(content)
+    return {key: with_models_as_written_today(part) for key, part in content.items()}
+
+
 def test_a_model_opens_with_its_names_and_values():
     stored = json.loads((RELEASED / "found/model.json").read_text())
     model = Model.load(RELEASED / "found/model.json")
-    assert stored.items() <= json.loads(json.dumps(model.to_dict())).items()
+    assert as_written_today(stored).items() <= json.loads(json.dumps(model.to_dict())).items()
     assert str(model) == "rate = A*concentration**K1"
     a, k = stored["parameters"]["catalyst I"]["A"], stored["constants"]["K1"]
     np.testing.assert_allclose(model.predict([2.0], "catalyst I"), [a * 2**k])
@@ -41,7 +67,9 @@ def test_every_field_of_a_run_or_trial_survives(tmp_path):
     for path, read, write in RECORDS + LATER:
         write(tmp_path / "again.json", read(path))
         again = json.loads((tmp_path / "again.json").read_text())
-        assert json.loads(path.read_text()).items() <= again.items(), path
+        assert (
+            with_models_as_written_today(json.loads(path.read_text())).items() <= again.items()
+        ), path
 
 
 @pytest.mark.parametrize(("path", "read"), [(RUNS[-1], read_run), (TRIALS[0], read_trial)])
@@ -65,9 +93,14 @@ def test_a_result_opens_with_the_values_and_intervals_that_it_was_saved_with(kin
     folder = RELEASED.with_name("stored_0.3.0") / kind
     result, stored = Result.load(folder / "result.json"), read_json(folder / "model.json")
     for model in (result.model, Model.load(folder / "model.json")):
-        assert stored.items() <= json.loads(json.dumps(model.to_dict())).items()
+        assert as_written_today(stored).items() <= json.loads(json.dumps(model.to_dict())).items()
     result.save(tmp_path)
     then, now = (pd.read_csv(one / "parameters.csv") for one in (folder, tmp_path))
+    # Ends and a population's errors are worked out afresh, and are sought to 0.05% of their reach.
+    for name in (column.removesuffix("_stderr") for column in then if column.endswith("_stderr")):
+        for column in (f"{name}_stderr", f"{name}_low", f"{name}_high"):
+            assert (now[column] - then[column]).abs().le(2e-3 * then[f"{name}_stderr"]).all()
+            now[column] = then[column]
     pd.testing.assert_frame_equal(now[then.columns], then)
 
 

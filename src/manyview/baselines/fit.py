@@ -37,7 +37,7 @@ def search(task: Task, options: Options) -> Outcome:
     """The chosen law keeps its own bands. The shortlist and the front follow it."""
     from manyview.core.views import Dataset
     from manyview.fitting.fit import fit_dataset
-    from manyview.fitting.options import FitOptions
+    from manyview.specifying.options import FitOptions
     from manyview.stats.scores import training_loss
 
     inputs = task.inputs or input_names(task.views[0].X.shape[1])

@@ -28,6 +28,6 @@ def search(task: Task, options: Options) -> Outcome:
         "formula": options.formula,
         "shared": options.shared,
         "bound": options.bounds,
-        "errors": options.errors,
+        "errors": options.errors if task.views[0].sigma is None else "auto",  # which is by sigma
     }
     return fit.search(task, fit.Options(keywords))

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from manyview.core.views import AGGREGATIONS
 from manyview.engines.contract import Candidate, Outcome, Support, Task, best_first
 from manyview.errors import UserError
 from manyview.expression.tree import Node, Symbol, input_names, substitute, symbols
 from manyview.model.parser import parse
-from manyview.model.settings import AGGREGATIONS
 
 if TYPE_CHECKING:
     from manyview.core.views import View
@@ -103,7 +103,7 @@ def read_formula(printed: str, view: "View", options: Options) -> Node:
 
 
 def _for_all_views(tree: Node, found_on: "View", task: Task) -> Candidate:
-    from manyview.fitting.solve.lifting import fitted_to, lifted
+    from manyview.estimation.lifting import fitted_to, lifted
     from manyview.model.model import Model
     from manyview.stats.scores import training_loss
 

@@ -30,14 +30,14 @@ def compare(
     **chosen: Any,
 ) -> None:
     """Weigh laws against each other on DATA, or test what the views can share in one."""
+    from manyview.api.comparison import Comparison
     from manyview.cli import display, saving
-    from manyview.fitting.compare.comparison import Comparison
     from manyview.fitting.compare.weighing import compare_laws
-    from manyview.fitting.options import FitOptions
     from manyview.fitting.reading import read
     from manyview.model.model import Model
     from manyview.report.saved_files import COMPARISON_FILES
     from manyview.report.summary import what_was_read
+    from manyview.specifying.options import FitOptions
 
     asked = FitOptions.of(**chosen, law="")  # so that only what applies to a formula is taken
     models = [(str(path), Model.load(path)) for path in model or ()]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 from typer import Option
 
 from manyview.core.options import Source, flag_of
-from manyview.fitting.options import FitOptions
+from manyview.specifying.options import FitOptions
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

@@ -11,7 +11,7 @@ from rich.progress_bar import ProgressBar
 
 from manyview.cli.terminal import literal, messages, say
 from manyview.core.views import Dataset
-from manyview.fitting.result import Result
+from manyview.fitting.findings import Findings
 from manyview.model.names import Names
 from manyview.report.summary import answer, closing
 from manyview.report.tables import Block
@@ -48,7 +48,7 @@ def live_progress(dataset: Dataset) -> Iterator[Callable[["Progress"], None]]:
         live.stop()
 
 
-def show_result(result: Result, console: Console, verbose: bool = False, n_top: int = 0) -> None:
+def show_result(result: Findings, console: Console, verbose: bool = False, n_top: int = 0) -> None:
     first, *rest = answer(result, verbose)
     law, *name = str(first).split("\n")
     console.print(literal(law, "bold"), *map(literal, name), sep="\n", soft_wrap=True)

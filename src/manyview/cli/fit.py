@@ -9,7 +9,7 @@ from manyview.cli.declared import with_declared_options
 from manyview.cli.terminal import results, say
 from manyview.core.views import Dataset
 from manyview.errors import UserError
-from manyview.fitting.options import FitOptions
+from manyview.specifying.options import FitOptions
 
 _LIKE_SIGMA = re.compile(r"^(sigma|d?err(or)?|unc)|_(err|error|sigma|sd)$", re.I)
 

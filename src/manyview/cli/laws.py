@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 from manyview.cli.terminal import literal, plain_table, print_table, results
 from manyview.errors import UserError
-from manyview.fitting.options import LIBRARY_HELP
 from manyview.model.parameter import UNBOUNDED
+from manyview.specifying.options import LIBRARY_HELP
 
 _MOST_IN_FULL = 4
 
@@ -17,7 +17,7 @@ def laws(
     library: Annotated[list[str] | None, Option(metavar="FILE", help=LIBRARY_HELP)] = None,
 ) -> None:
     """List the named laws, which --law takes."""
-    from manyview.fitting.library.laws import every_law
+    from manyview.specifying.library.laws import every_law
 
     found = [law for law in every_law(library or ()) if law.mentions(word)]
     if not found:

@@ -8,7 +8,8 @@ from typer import Argument, Option
 from manyview.cli import options
 from manyview.core.files import csv_text
 from manyview.errors import UserError
-from manyview.fitting.options import (
+from manyview.model.inference import check_level
+from manyview.specifying.options import (
     COMPUTE_HELP,
     DELIMITER_HELP,
     ENCODING_HELP,
@@ -21,7 +22,6 @@ from manyview.fitting.options import (
     WIDE_HELP,
     FitOptions,
 )
-from manyview.model.inference import check_level
 
 if TYPE_CHECKING:
     from manyview.core.views import Dataset

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from manyview.cli.terminal import say
 from manyview.errors import UserError
-from manyview.fitting.result import Result
+from manyview.fitting.findings import Findings
 from manyview.report.exports import write_all
 from manyview.report.saved_files import COMPARISON_FILES, FIT_FILES, earlier_files
 
 if TYPE_CHECKING:
-    from manyview.fitting.compare.comparison import Comparison
+    from manyview.api.comparison import Comparison
 
 
 def check_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = FIT_FILES) -> None:
@@ -33,7 +33,7 @@ def check_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = FI
         raise UserError(f"Can't write the results in {folder}.")
 
 
-def save_result(folder: Path, result: Result) -> None:
+def save_result(folder: Path, result: Findings) -> None:
     names = write_all(result, folder, _command())
     _say_saved(folder, names)
 

@@ -3,6 +3,8 @@
 import math
 import re
 
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+
 
 def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
     """data_2 before data_10."""
@@ -13,5 +15,5 @@ def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
 
 def label_key(label: str) -> tuple[float, tuple[list[str | tuple[int, str]], str]]:
     """Labels that are numbers come first, by size, so -5 and 0.25 stand before 0.5."""
-    is_number = re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", label, re.ASCII)
-    return float(label) if is_number else math.inf, natural_key(label)
+    is_number = _NUMBER.fullmatch(label)
+    return (float(label), ([], label)) if is_number else (math.inf, natural_key(label))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ Array = Any  # of marks or places
 # mark is the key of the row's `Schedule`. That one is named after the column of doses, if any.
 OUTPUT_PLACE, OUTPUT_INPUT = 1, "which y"
 SCHEDULE_INPUT = "which schedule"
+
+AGGREGATIONS = ("worst", "mean", "sum", "median", "best", "harmonic")  # of the views' losses
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,7 @@ class View:
             return self.sigma
         return self.scale if self.spread is None else self.spread
 
-    def take(self, rows: NDArray[Any], name: str | None = None) -> "View":
+    def take(self, rows: NDArray[Any] | slice, name: str | None = None) -> "View":
         others = (self.sigma, self.spread, self.trials, self.censored, self.replicate)
         return View(
             self.name if name is None else name,
@@ -117,17 +120,21 @@ def output_of(X: Floats) -> Array:
 
 def joined(views: Sequence[View]) -> View:
     """All their rows, as one view."""
-    parts = [
-        [getattr(view, name) for view in views]
-        for name in ("X", "y", "sigma", "spread", "trials", "censored")
+    columns: list[Any] = [
+        None if column(views[0]) is None else np.concatenate([*map(column, views)])
+        for column in map(attrgetter, ("X", "y", "sigma", "spread", "trials", "censored"))
     ]
-    X, y, *others = parts
-    return View(
-        "",
-        np.concatenate(X),
-        np.concatenate(y),
-        *(None if one[0] is None else np.concatenate(one) for one in others),
-    )
+    return View("", *columns)
+
+
+def stacked(views: Sequence[View]) -> View:
+    """As `joined`, but each row keeps the `error_scale` that it had in its view."""
+    whole = joined(views)
+    if whole.sigma is not None or whole.spread is not None:
+        return whole
+    lengths = np.array([*map(len, views)])
+    sizes = np.maximum.reduceat(np.abs(whole.y), lengths.cumsum() - lengths)
+    return replace(whole, spread=np.where(sizes > 0, sizes, 1.0).repeat(lengths))
 
 
 def boxes_of(views: Sequence[View]) -> Floats:

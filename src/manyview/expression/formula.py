@@ -1,7 +1,7 @@
 """A formula as a law: its values and their exact Jacobian, for many sets of values at once."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,13 @@ from manyview.errors import UserError
 from manyview.expression.algebra import is_call, operands
 from manyview.expression.evaluate import UFUNCS
 from manyview.expression.operators import TABLE
+from manyview.expression.poles import find_poles
 from manyview.expression.tree import (
     Call,
     Node,
     Number,
     Symbol,
     input_column,
-    role,
     size,
     symbol_order,
     symbols,
@@ -26,6 +26,7 @@ from manyview.expression.tree import (
 
 MAX_NODES = 512
 MAX_SYMBOLS = 48
+_STURDY_HALVINGS = 24  # of a box. Starts are judged sooner than a fit, and less finely.
 
 
 def check_size(tree: Node) -> None:
@@ -35,58 +36,87 @@ def check_size(tree: Node) -> None:
         )
 
 
+class _Step(NamedTuple):
+    node: Node
+    places: list[int]  # of its operands, among the steps
+    has_value: bool  # whether a fitted value is below it
+    column: int  # of a symbol, among the values or the inputs
+
+
 class Formula:
     """See `model.law.Law`."""
 
+    precision = float(np.finfo(float).eps)
+
     def __init__(self, tree: Node) -> None:
         self.tree, self.names = tree, symbol_order(tree)
-        self.n_params = sum(role(name) == "parameter" for name in self.names)
-        # Operands come first. Each step has its operands' places, and whether a value is below it.
-        self._steps: list[tuple[Node, list[int], bool]] = []
+        self._steps: list[_Step] = []  # operands come first
         self._record(tree)
+        self.row_cost = float(len(self._steps))
 
     def _record(self, node: Node) -> int:
         places = [self._record(part) for part in operands(node)]
-        is_value = isinstance(node, Symbol) and node.name in self.names
-        self._steps.append((node, places, is_value or any(self._steps[at][2] for at in places)))
+        column = -1
+        if isinstance(node, Symbol):
+            is_value = node.name in self.names
+            column = self.names.index(node.name) if is_value else input_column(node.name)
+        else:
+            is_value = any(self._steps[place].has_value for place in places)
+        self._steps.append(_Step(node, places, is_value, column))
         return len(self._steps) - 1
 
+    def roughly(self, tolerance: float) -> "Formula":
+        return self
+
     def values(self, X: Floats, table: Floats) -> Floats:
-        return np.asarray(self._forward(X, table)[-1])
+        return np.asarray(self._forward(X, np.moveaxis(table, -1, 0)[..., None])[-1])
 
     def linearised(self, X: Floats, table: Floats) -> tuple[Floats, Floats]:
-        results = self._forward(X, table)
-        *stack, n_rows = np.broadcast_shapes(X.shape[:-1], (*table.shape[:-1], 1))
-        jacobian = np.zeros((*stack, len(self.names), n_rows))
-        pending: list[tuple[int, Any]] = [(len(results) - 1, 1.0)]
-        while pending:
-            place, above = pending.pop()
-            node, places, has_value = self._steps[place]
-            if has_value and isinstance(node, Call):
-                slopes = TABLE[node.operator].slopes(
-                    np, results[place], *(results[at] for at in places)
-                )
-                parts = zip(places, slopes, strict=True)
-                pending += [(at, above * slope) for at, slope in parts if self._steps[at][2]]
-            elif has_value and isinstance(node, Symbol):
-                # A slope like that of 0**B is NaN at a point where the value is fine.
-                jacobian[..., self.names.index(node.name), :] += np.where(
-                    np.isfinite(above), above, 0
-                )
-        return np.asarray(results[-1]), jacobian
+        results = self._forward(X, np.moveaxis(table, -1, 0)[..., None])
+        shape = np.broadcast_shapes(X.shape[:-1], (*table.shape[:-1], 1))
+        return np.asarray(results[-1]), np.moveaxis(self._backward(results, shape), 0, -2)
 
-    def _forward(self, X: Floats, table: Floats) -> list[Any]:
+    def at_rows(self, X: Floats, values: Floats) -> tuple[Floats, Floats]:
+        results, shape = self._forward(X, values), values.shape[1:]
+        curve = results[-1] if np.shape(results[-1]) == shape else results[-1] + np.zeros(shape)
+        return curve, self._backward(results, shape)
+
+    def _forward(self, X: Floats, values: Floats) -> list[Any]:
+        """The result of each step."""
         results: list[Any] = []
-        for node, places, has_value in self._steps:
+        for node, places, has_value, column in self._steps:
             if isinstance(node, Call):
-                results.append(UFUNCS[node.operator](*[results[at] for at in places]))
+                results.append(UFUNCS[node.operator](*[results[place] for place in places]))
             elif isinstance(node, Number):
                 results.append(np.float64(node.value))
-            elif has_value:
-                results.append(table[..., self.names.index(node.name), None])
             else:
-                results.append(X[..., input_column(node.name)])
+                results.append(values[column] if has_value else X[..., column])
         return results
+
+    def _backward(self, results: list[Any], shape: tuple[int, ...]) -> Floats:
+        """The Jacobian, by reverse accumulation of the chain rule."""
+        jacobian = np.zeros((len(self.names), *shape))
+        pending: list[tuple[int, Any]] = [(len(results) - 1, None)] if self.names else []
+        while pending:
+            place, above = pending.pop()
+            node, places, _, column = self._steps[place]
+            if not isinstance(node, Call):
+                jacobian[column] += 1.0 if above is None else above
+                continue
+            arguments = [results[operand] for operand in places]
+            slopes = TABLE[node.operator].slopes(np, results[place], *arguments)
+            pending += [
+                (operand, slope if above is None else above * slope)
+                for operand, slope in zip(places, slopes, strict=True)
+                if self._steps[operand].has_value
+            ]
+        # A derivative like that of 0**B is NaN at a point where the value is fine.
+        is_finite = np.isfinite(jacobian)
+        return jacobian if is_finite.all() else np.where(is_finite, jacobian, 0)
+
+    def poles(self, table: Floats, boxes: Floats, sturdy: bool = False) -> Floats:
+        values = dict(zip(self.names, table.T, strict=False))
+        return find_poles(self.tree, values, boxes, _STURDY_HALVINGS if sturdy else 40, sturdy)
 
     @cached_property
     def linear(self) -> Any:

@@ -196,8 +196,8 @@ class Predictor:
     def _of_output(self, X: Floats, view: str, sigma: Floats | None) -> Floats:
         own = {column: known[view] for column, known in self.levels.items() if view in known}
         if self.is_new(view):
-            from manyview.stats.bands import over_all
-            from manyview.stats.population import new_view
+            from manyview.inference.bands import over_all
+            from manyview.inference.population import new_view
 
             laws = [(1.0, self.model), *(self.model.alternatives if self.interval else ())]
             tables = np.array(
@@ -217,7 +217,7 @@ class Predictor:
         predicted = self.model.curve(X, view)
         if not self.interval:
             return predicted[:, None]
-        from manyview.stats.bands import band  # here, since a plain prediction needs no SciPy
+        from manyview.inference.bands import band  # here, since a plain prediction needs no SciPy
 
         return np.column_stack(
             [

@@ -17,12 +17,12 @@ from manyview.data.roles.labels import warn_of_lookalikes
 from manyview.data.tables import Layout
 from manyview.data.values.units import column_units
 from manyview.errors import UserError, counted, listed, unknown_name
-from manyview.fitting.conditions.conditioning import check_conditions
-from manyview.fitting.library.laws import every_law, find_named
-from manyview.fitting.options import ByName, FitOptions
-from manyview.fitting.solve.equations import Equations
-from manyview.stats.families import family_for
-from manyview.stats.families.family import Family
+from manyview.model.families import family_for
+from manyview.model.families.family import Family
+from manyview.search.conditions.conditioning import check_conditions
+from manyview.specifying.equations import Equations
+from manyview.specifying.library.laws import every_law, find_named
+from manyview.specifying.options import ByName, FitOptions
 
 _LARGEST = 1e140  # and its inverse; beyond, squares overflow
 
@@ -178,12 +178,16 @@ def _declared_units(dataset: Dataset, columns: Sequence[str], declared: ByName) 
 
 
 def _check_sizes(dataset: Dataset) -> None:
-    for view in dataset.views:
-        if not 1 / _LARGEST < view.scale < _LARGEST:
-            raise UserError(
-                f"{dataset.output} is about {view.scale:.0e} in view {view.name!r}, and its "
-                "squares can't be held in float64. Give it in another unit."
-            )
+    whole, lengths = joined(dataset.views), np.array([*map(len, dataset.views)])
+    starts = np.cumsum(lengths) - lengths
+    sizes = np.maximum.reduceat(np.abs(whole.y), starts)
+    for view in compress(
+        dataset.views, (sizes > 0) & ((sizes <= 1 / _LARGEST) | (sizes >= _LARGEST))
+    ):
+        raise UserError(
+            f"{dataset.output} is about {view.scale:.0e} in view {view.name!r}, and its "
+            "squares can't be held in float64. Give it in another unit."
+        )
     lost = [
         view.name for view in dataset.views if view.censored is not None and view.censored.all()
     ]
@@ -191,8 +195,6 @@ def _check_sizes(dataset: Dataset) -> None:
         logger.warning(
             "Every row is beyond a limit in %s, such as %r.", counted(len(lost), "view"), lost[0]
         )
-    whole, lengths = joined(dataset.views), np.array([*map(len, dataset.views)])
-    starts = np.cumsum(lengths) - lengths
     is_flat = np.maximum.reduceat(whole.y, starts) == np.minimum.reduceat(whole.y, starts)
     alike = compress(dataset.views, is_flat & (lengths > 1))
     if flat := [view.name for view in alike if view.censored is None or not view.censored.all()]:

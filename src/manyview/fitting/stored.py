@@ -15,17 +15,17 @@ from manyview.core.files import check_format, finite_or_none, read_json, write_j
 from manyview.core.views import Dataset, View
 from manyview.data.layouts.summaries import places_in_runs
 from manyview.errors import UserError
+from manyview.estimation.fitting import Method
 from manyview.expression.system import System
-from manyview.fitting.conditions.conditioning import Conditioning, Dependence, Effect, Miss
-from manyview.fitting.discover.proposal import Measurement, NamedScore, Naming, Proposal, Verdict
-from manyview.fitting.infer.estimate import Estimate
-from manyview.fitting.options import FitOptions, Plotting
-from manyview.fitting.population.estimate import PooledEstimate
-from manyview.fitting.solve.formula_fit import Method
+from manyview.fitting.findings import Findings
+from manyview.inference.earlier import Earlier
+from manyview.inference.population_estimate import estimate_of
+from manyview.model.families import family_named, suited_to
 from manyview.model.inference import Inference
 from manyview.model.model import Model
-from manyview.stats.earlier import Earlier
-from manyview.stats.families import family_named, suited_to
+from manyview.search.conditions.conditioning import Conditioning, Dependence, Effect, Miss
+from manyview.search.discover.proposal import Measurement, NamedScore, Naming, Proposal, Verdict
+from manyview.specifying.options import FitOptions, Plotting
 from manyview.stats.selection import Scored, Selection
 
 FORMAT = 1
@@ -38,18 +38,17 @@ _IN_THE_MODEL = ("held", "schedules", "doses", "dosed", "starts_empty", "header"
 _OF_A_VIEW = ("X", "y", "sigma", "spread", "trials", "censored", "replicate")
 
 
-def write(path: Path, parts: Mapping[str, Any]) -> None:
-    """`parts` are the fields of a `Result`."""
-    estimate, proposal, conditioning = parts["estimate"], parts["proposal"], parts["conditioning"]
+def write(path: Path, findings: Findings) -> None:
+    estimate, proposal, conditioning = findings.estimate, findings.proposal, findings.conditioning
     content = {
         "format": FORMAT,
-        "data": _dataset_to_dict(parts["dataset"]),
-        "options": {name: getattr(parts["options"], name) for name in _SHOWN_OPTIONS},
+        "data": _dataset_to_dict(findings.dataset),
+        "options": {name: getattr(findings.options, name) for name in _SHOWN_OPTIONS},
         "errors": estimate.family.base.NAME,
         "widening": estimate.method.widening,
-        "earlier": estimate.method.earlier,
+        "earlier": estimate.earlier,
         "aggregation": estimate.method.aggregation,
-        "selection": _numbered(parts["selection"]),
+        "selection": _numbered(findings.selection),
         "curves": _numbered(proposal.selection) if conditioning else None,
         "naming": asdict(proposal.naming),
         "ended_by": proposal.ended_by,
@@ -57,13 +56,12 @@ def write(path: Path, parts: Mapping[str, Any]) -> None:
         "verdict": proposal.verdict,
         "next": proposal.next,
         "conditioning": conditioning,
-        "warnings": parts["warnings"],
+        "warnings": findings.warnings,
     }
     write_json(path, estimate.model.to_dict() | {"result": _plain(content)})
 
 
-def read(path: Path) -> dict[str, Any]:
-    """The fields of a `Result`."""
+def read(path: Path) -> Findings:
     path = path / FILE if path.is_dir() else path
     content = read_json(path)
     try:
@@ -71,7 +69,7 @@ def read(path: Path) -> dict[str, Any]:
         if "result" not in content:
             raise UserError("It holds only a model, which Model.load reads.")
         check_format(content["result"], "result", FORMAT)
-        return _parts(model, content["result"])
+        return Findings(**_parts(model, content["result"]))
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -113,15 +111,10 @@ def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
     family = suited_to(
         dataset, family_named(content["errors"] or "constant", known.learned), known.robust
     )
-    method = Method(
-        content["aggregation"],
-        family,
-        model.declared,
-        widening=float(content["widening"]),
-        earlier=Earlier(**content["earlier"]) if content.get("earlier") else None,
-    )
-    kind = PooledEstimate if model.population else Estimate
-    estimate = kind(model, dataset.views, method, options.level)
+    earlier = Earlier(**content["earlier"]) if content.get("earlier") else None
+    declared = earlier.declared(model) if earlier else model.declared
+    method = Method(content["aggregation"], family, declared, widening=float(content["widening"]))
+    estimate = estimate_of(model, dataset.views, method, options.level, earlier)
     if known.views:  # worked out again, its last digits would depend on the processor
         estimate.model = model
     selection, naming = _selection(content["selection"]), Naming(**content["naming"])

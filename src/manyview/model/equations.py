@@ -67,24 +67,11 @@ def to_dict(system: System) -> dict[str, Any]:
         "origin": system.origin,
     }
     content |= {} if system.dosed is None else {"dosed": system.dosed}
-    if has_only_boluses(system):
-        doses = {
-            view: [[dose.time, dose.amount] for dose in periods[0].doses]
-            for view, periods in system.schedules.items()
-        }
-        return content | ({} if system.dosed is None else {"doses": doses})
     content |= {"dose_scale": to_text(system.dose_scale[0])} if system.dose_scale else {}
     schedules = {
         view: [*map(_schedule_to_dict, periods)] for view, periods in system.schedules.items()
     }
     return content | {"held": [*system.held], "schedules": schedules}
-
-
-def has_only_boluses(system: System) -> bool:
-    """Or no doses at all. Format 4 holds such a system."""
-    schedules = system.schedules.values()
-    are_plain = all(len(periods) == 1 and periods[0].is_plain for periods in schedules)
-    return are_plain and not system.held and not system.has_dose_scale
 
 
 def _schedule_to_dict(schedule: Schedule) -> dict[str, Any]:

@@ -22,13 +22,29 @@ class Law(Protocol):
     """
 
     names: list[str]  # its parameters, and then its constants
-    n_params: int
+    precision: float  # of its values, as a share of their size
+    row_cost: float  # the time that a row takes, in nodes of a formula
+
+    @property
+    def tree(self) -> Node: ...
+
+    def roughly(self, tolerance: float) -> "Law":
+        """The same law, as soon as it can be had to this precision."""
+
+    def at_rows(self, X: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The curve and the Jacobian, where each row has values of its own.
+
+        Both `values` and the Jacobian are by name, then any further axes, then row.
+        """
+
+    def poles(self, table: Floats, boxes: Floats, sturdy: bool = False) -> Floats:
+        """For each row of values, a point in its box where the curve isn't finite, or NaN."""
 
     def values(self, X: Floats, table: Floats) -> Floats:
         """By row."""
 
     def linearised(self, X: Floats, table: Floats) -> tuple[Floats, Floats]:
-        """Also its slopes, by name and row."""
+        """Also its Jacobian, by name and row."""
 
     @property
     def linear(self) -> Any:

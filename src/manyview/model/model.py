@@ -20,8 +20,6 @@ from manyview.errors import UserError, counted, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.evaluate import evaluate
 from manyview.expression.latex import name_latex, to_latex
-from manyview.expression.operators import KINKED
-from manyview.expression.poles import find_poles
 from manyview.expression.system import System
 from manyview.expression.text import to_text
 from manyview.expression.tree import Node, Number, Symbol
@@ -38,7 +36,6 @@ from manyview.model.population import Population
 MAX_BYTES = 200_000_000
 FORMAT = 5
 _LARGEST = sys.float_info.max
-_ERRORS_OF_FORMAT_1 = ("constant", "relative", "log")
 
 
 @dataclass(frozen=True)
@@ -76,9 +73,8 @@ class Model:
             self._check_system(self.tree)
         elif self._symbols("state"):
             raise UserError("The expression uses a state, but the model has no `system`.")
-        stray = {name for values in self.parameters.values() for name in values} - {
-            *self.parameter_names
-        }
+        known = {*self.parameter_names}
+        stray = set().union(*self.parameters.values()) - known
         if stray := stray | (self.constants.keys() - {*self.constant_names}):
             raise UserError(f"{min(stray)!r} has a value, but no such part in {self.expression}.")
         for name in self.parameter_names:
@@ -86,8 +82,10 @@ class Model:
                 raise UserError(
                     f"{name!r} is not an input (X), a constant (K1) or a parameter (A)."
                 )
-            for view, values in self.parameters.items():
-                _check_value(values.get(name), f"parameter {name} of view {view!r}")
+            column: list[Any] = [values.get(name) for values in self.parameters.values()]
+            if {*map(type, column)} != {float} or not math.isfinite(sum(column)):
+                for view, value in zip(self.parameters, column, strict=True):
+                    _check_value(value, f"parameter {name} of view {view!r}")
 
     def _check_system(self, system: System) -> None:
         names = self.names
@@ -172,10 +170,10 @@ class Model:
     def _all_symbols(self) -> list[str]:
         return trees.symbols(self.tree)
 
-    @property
+    @cached_property
     def symbols(self) -> list[str]:
         """Those of its parameters, and then those of its constants."""
-        return self.law.names
+        return trees.symbol_order(self.tree)
 
     @property
     def declared(self) -> dict[str, Parameter]:
@@ -228,14 +226,22 @@ class Model:
 
     def table(self, views: Sequence[View]) -> Floats:
         """A row for each view, with a column for each of `symbols` and a spare one for solvers."""
-        by_view, symbols = (self.values_by_symbol(view.name) for view in views), self.symbols
-        return np.array([[*map(values.get, symbols), 0] for values in by_view], float)
+        for view in (view for view in views if view.name not in self.parameters):
+            raise unknown_name("view", view.name, self.parameters)
+        by_view = [self.parameters[view.name] for view in views]
+        table = np.zeros((len(views), len(self.symbols) + 1))
+        for place, name in enumerate(self.symbols):
+            is_constant = name in self.constants
+            table[:, place] = (
+                self.constants[name] if is_constant else [own[name] for own in by_view]
+            )
+        return table
 
     def poles(self, view: str, boxes: Floats) -> Floats:
         """A point in each box where the view's curve isn't finite, or NaN. See `find_poles`."""
-        if isinstance(self.tree, System):  # its curve simply ends where it blows up
-            return np.full(boxes[:, 0].shape, np.nan)
-        return find_poles(self.tree, self.values_by_symbol(view), boxes)
+        values = self.values_by_symbol(view)
+        table = np.array([[values[symbol] for symbol in self.symbols]])
+        return self.law.poles(table, boxes)
 
     def view_named(self, view: str | None) -> str:
         """A model with one view needs no name, and one without parameters takes any."""
@@ -321,13 +327,10 @@ class Model:
         X, lengths = np.concatenate([view.X for view in views]), [len(view) for view in views]
         if any(trees.input_column(name) >= X.shape[1] for name in self._symbols("input")):
             raise UserError("The model has more inputs than the data.")
-        by_view = [self.values_by_symbol(view.name) for view in views]
+        columns = dict(zip(self.symbols, self.table(views).T, strict=False))
         return (
             {name: X[:, trees.input_column(name)] for name in self._symbols("input")}
-            | {
-                name: np.repeat([one[name] for one in by_view], lengths)
-                for name in self.parameter_names
-            }
+            | {name: columns[name].repeat(lengths) for name in self.parameter_names}
             | dict(self.constants)
         )
 
@@ -384,7 +387,7 @@ class Model:
     def to_dict(self) -> dict[str, Any]:
         """The model as plain data, in the layout of `model.json`."""
         content: dict[str, Any] = {
-            "format": self._lowest_format(),
+            "format": FORMAT,
             "expression": self.expression,
             "constants": dict(self.constants),
             "parameters": {view: dict(values) for view, values in self.parameters.items()},
@@ -398,17 +401,6 @@ class Model:
                 {"odds": odds, **one.to_dict()} for odds, one in self.alternatives
             ]
         return content | ({"inference": self.inference.to_dict()} if self.inference else {})
-
-    def _lowest_format(self) -> int:
-        """So that an older release reads all that it can."""
-        if self.names.held:
-            return 5
-        if isinstance(self.tree, System):
-            return 4 if equations.has_only_boluses(self.tree) else 5
-        if self.population or self.alternatives:
-            return 3
-        is_new = self.inference and self.inference.errors not in _ERRORS_OF_FORMAT_1
-        return 2 if is_new or self.operators & {*KINKED} else 1
 
     @classmethod
     def from_dict(cls, content: Any) -> Self:

@@ -10,9 +10,17 @@ UNBOUNDED: Bounds = (-math.inf, math.inf)
 
 
 class Scope(Enum):
+    """How a value differs from view to view. docs/statistics.md has the model."""
+
     OWN = "fitted to each view"
+    RANDOM = "drawn for each view from a population"
+    EXPLAINED = "given by the view's level and conditions"
     SHARED = "shared by all views"
     FIXED = "fixed"
+
+    @property
+    def differs_by_view(self) -> bool:
+        return self not in (Scope.SHARED, Scope.FIXED)
 
 
 @dataclass(frozen=True)
@@ -21,3 +29,7 @@ class Parameter:
     scope: Scope = Scope.OWN
     bounds: Bounds = UNBOUNDED
     start: float | None = None  # a fixed one stays there
+    # What moves an explained value, or the centre of a random one.
+    by: str | None = None  # a column, each of whose levels has a coefficient
+    covariates: tuple[str, ...] = ()  # conditions, each with a slope
+    distribution: str | None = None  # of a random one: "log" or "normal", or open to the data

@@ -14,8 +14,8 @@ from manyview.errors import UserError, unknown_name
 Levels = Mapping[str, Mapping[str, str]]  # by column and view
 
 
-class Scale(NamedTuple):
-    """Maps the numbers on which a value is normal into its range."""
+class Link(NamedTuple):
+    """Maps a value's range onto all numbers, where its centre is linear and its spread normal."""
 
     low: float = -math.inf
     high: float = math.inf
@@ -28,17 +28,17 @@ class Scale(NamedTuple):
     def is_by_factors(self) -> bool:
         return self.name == "log" and 0 in self
 
-    def value(self, normal: Any) -> tuple[Any, Any]:
-        """Also its slope."""
+    def value(self, linear: Any) -> tuple[Any, Any]:
+        """The inverse link, and its derivative."""
         if self.name == "normal":
-            return normal, np.ones_like(normal)
+            return linear, np.ones_like(linear)
         if self.name == "logit":
-            share, width = (1 + np.tanh(normal / 2)) / 2, self.high - self.low
+            share, width = (1 + np.tanh(linear / 2)) / 2, self.high - self.low
             return self.low + width * share, width * share * (1 - share)
-        size = np.exp(normal)
+        size = np.exp(linear)
         return (self.low + size, size) if math.isfinite(self.low) else (self.high - size, -size)
 
-    def normal(self, value: Any) -> Any:
+    def linear(self, value: Any) -> Any:
         if self.name == "normal":
             return value
         above, below = (
@@ -66,9 +66,9 @@ class Term:
 
 @dataclass(frozen=True)
 class Population:
-    """Values go by the user's names, and all numbers are on their normal scales."""
+    """Values go by the user's names, and all numbers are on the scales of their links."""
 
-    scales: Mapping[str, Scale]
+    links: Mapping[str, Link]
     terms: Sequence[Term]
     coefficients: Sequence[float]
     covariance: Sequence[Sequence[float]]  # of those
@@ -109,8 +109,9 @@ class Population:
         return level
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {
-            "scales": {name: [*map(finite_or_none, one)] for name, one in self.scales.items()},
+        content = {key: part for key, part in asdict(self).items() if key != "links"}
+        return content | {
+            "scales": {name: [*map(finite_or_none, link)] for name, link in self.links.items()},
             "spread_errors": [*map(finite_or_none, self.spread_errors)],
         }
 
@@ -118,8 +119,8 @@ class Population:
     def from_dict(cls, content: Any, names: Sequence[str]) -> "Population":
         """`names` are the law's fitted values."""
         try:
-            scales = {
-                name: Scale(
+            links = {
+                name: Link(
                     -math.inf if low is None else float(low),
                     math.inf if high is None else float(high),
                 )
@@ -138,11 +139,13 @@ class Population:
                 key: np.array(content[key], float).reshape(shape).tolist()
                 for key, shape in shapes.items()
             }
-            if {*scales} != {*names} or not {*content["drawn"], *(one.name for one in terms)} <= {
+            if {*links} != {*names} or not {*content["drawn"], *(one.name for one in terms)} <= {
                 *names
             }:
                 raise ValueError
-            return cls(**content | numbers | {"scales": scales, "terms": terms})
+            others: dict[str, Any] = {key: part for key, part in content.items() if key != "scales"}
+            others |= {**numbers, "links": links, "terms": terms}
+            return cls(**others)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise UserError("The model's `population` is damaged. Fit again.") from error
 
@@ -161,9 +164,14 @@ def owners_of(terms: Sequence[Term], names: Sequence[str]) -> Floats:
     return np.eye(len(names))[[names.index(one.name) for one in terms]]
 
 
-def values_at(scales: Sequence[Scale], normal: Floats) -> tuple[Floats, Floats]:
-    """The values and their slopes, where the last axis has one for each scale."""
-    values, slopes = np.empty(normal.shape), np.empty(normal.shape)
-    for at, scale in enumerate(scales):
-        values[..., at], slopes[..., at] = scale.value(normal[..., at])
+def values_at(links: Sequence[Link], linear: Floats) -> tuple[Floats, Floats]:
+    """The values and their derivatives, where the first axis has an entry for each link."""
+    values, slopes = np.empty(linear.shape), np.empty(linear.shape)
+    for place, link in enumerate(links):
+        values[place], slopes[place] = link.value(linear[place])
     return values, slopes
+
+
+def linear_at(links: Sequence[Link], values: Floats) -> Floats:
+    """The reverse of `values_at`."""
+    return np.array([link.linear(row) for link, row in zip(links, values, strict=True)])

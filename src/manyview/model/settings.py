@@ -6,8 +6,6 @@ from typing import Any
 
 from manyview.expression.operators import PAPER_OPERATORS
 
-AGGREGATIONS = ("worst", "mean", "sum", "median", "best", "harmonic")
-
 
 @dataclass(frozen=True)
 class Settings:

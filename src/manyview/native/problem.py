@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from manyview.core.views import Floats, View
+from manyview.core.views import AGGREGATIONS, Floats, View
 from manyview.errors import UserError, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.operators import OPERATORS
@@ -15,7 +15,7 @@ from manyview.kernel.compile.jit import Record, new_record
 from manyview.kernel.evaluate.plausible import Domain, new_domain
 from manyview.kernel.evaluate.rows import Rows, pack
 from manyview.kernel.evaluate.tokens import KIND_OF, is_binary
-from manyview.model.settings import AGGREGATIONS, Settings
+from manyview.model.settings import Settings
 from manyview.native.evolution.rules import RULES
 from manyview.native.frames import Frame
 from manyview.native.options import DEFAULT_CONSTANTS, Options

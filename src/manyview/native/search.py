@@ -14,6 +14,8 @@ import numpy as np
 from manyview.core.sampling import in_own_order
 from manyview.core.views import Floats, View
 from manyview.kernel.compile.jit import Array, load_entries
+from manyview.model.families.family import Family
+from manyview.model.families.normal import as_weighted
 from manyview.model.model import Model
 from manyview.model.settings import Settings
 from manyview.native.campaign import Campaign
@@ -25,8 +27,6 @@ from manyview.native.options import Options
 from manyview.native.planning import plan_campaigns
 from manyview.native.problem import check_options, check_settings
 from manyview.native.pursuit.pursuer import Pursuer
-from manyview.stats.families.family import Family
-from manyview.stats.families.normal import as_weighted
 from manyview.stats.selection import Scored, Selection
 
 __all__ = ["Progress", "SearchResult", "load_entries", "search"]

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from manyview.core.files import finite_or_none
-from manyview.fitting.discover.proposal import NamedScore
-from manyview.fitting.infer.estimate import Estimate
-from manyview.fitting.population.estimate import PooledEstimate
-from manyview.fitting.result import Result
+from manyview.fitting.findings import Findings
+from manyview.inference.estimate import Estimate
 from manyview.report import population
+from manyview.search.discover.proposal import NamedScore
 from manyview.stats.selection import Scored
 
 
-def as_json(result: Result, n_top: int) -> dict[str, Any]:
+def as_json(result: Findings, n_top: int) -> dict[str, Any]:
     def entries(models: Sequence[Scored]) -> list[dict[str, Any]]:
         return [{"model": one.model.to_dict()} | _numbers(result.scores(one)) for one in models]
 
@@ -66,7 +65,7 @@ def as_json(result: Result, n_top: int) -> dict[str, Any]:
             group: _numbers(dict(zip(("value", "low", "high"), row, strict=True)))
             for group, row in by_group.items()
         }
-    if isinstance(estimate, PooledEstimate):
+    if estimate.population:
         content["population" if estimate.population.is_random else "shared"] = population.as_json(
             estimate, result.options.reference
         )

@@ -1,21 +1,18 @@
 """What a summary says of named laws and of conditions."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from manyview.errors import listed
-from manyview.fitting.conditions.conditioning import conditions_of
+from manyview.fitting.findings import Findings
 from manyview.report.tables import Block, text_table
-
-if TYPE_CHECKING:
-    from manyview.fitting.result import Result
+from manyview.search.conditions.conditioning import conditions_of
 
 _MOST_ALIASES, _MOST_TIED = 3, 4
 
 
-def name_lines(result: "Result", verbose: bool) -> Iterator[str]:
+def name_lines(result: Findings, verbose: bool) -> Iterator[str]:
     if (naming := result.proposal.naming).name and result.verdict != "no_law":
         known = (
             f" (also called {', '.join(naming.aliases[:_MOST_ALIASES])})" if naming.aliases else ""
@@ -27,7 +24,7 @@ def name_lines(result: "Result", verbose: bool) -> Iterator[str]:
             yield "  " + ("\n  " if verbose else "; ").join(meanings)
 
 
-def other_name_lines(result: "Result") -> Iterator[str]:
+def other_name_lines(result: Findings) -> Iterator[str]:
     """Those that the shortlist doesn't show."""
     naming, listed_names = result.proposal.naming, {one.name for one in result.shortlist}
     if tied := [name for name in naming.tied if name not in listed_names]:
@@ -46,7 +43,7 @@ def other_name_lines(result: "Result") -> Iterator[str]:
         yield f"The best named law is {other.name}, but it has little weight."
 
 
-def relation_blocks(result: "Result") -> Iterator[Block]:
+def relation_blocks(result: Findings) -> Iterator[Block]:
     if not (conditioning := result.conditioning):
         return
     conditions, lines = listed(result.dataset.conditions), []
@@ -74,7 +71,7 @@ def relation_blocks(result: "Result") -> Iterator[Block]:
         yield "Any relation passes through two conditions, so these are untested."
 
 
-def left_out_blocks(result: "Result", verbose: bool) -> Iterator[Block]:
+def left_out_blocks(result: Findings, verbose: bool) -> Iterator[Block]:
     if not result.conditioning or not (misses := result.conditioning.left_out):
         return
     rows = [

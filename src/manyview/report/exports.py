@@ -1,15 +1,14 @@
 """The files that hold a fit's results."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from manyview.core.files import write_csv, write_text
 from manyview.core.folders import replacing_together
 from manyview.fitting import stored
-from manyview.fitting.infer.estimate import Estimate
-from manyview.fitting.population.estimate import PooledEstimate
+from manyview.fitting.findings import Findings
+from manyview.inference.estimate import Estimate
 from manyview.report import population, summary
 from manyview.report.frames import ALL_VIEWS
 from manyview.report.pages import page
@@ -17,23 +16,20 @@ from manyview.report.saved_files import earlier_files
 from manyview.report.tables import write_table
 from manyview.report.values import Values
 
-if TYPE_CHECKING:
-    from manyview.fitting.result import Result
-
 _MOST_PAGES = 5
 
 
-def write_all(result: "Result", folder: Path, command: str) -> list[str]:
+def write_all(result: Findings, folder: Path, command: str) -> list[str]:
     """Save a fit in place of whatever was saved in the folder. Returns the files' names."""
     with replacing_together(folder, earlier_files(folder)) as staging:
         _write_files(result, staging, command)
         return sorted(path.name for path in staging.iterdir())
 
 
-def _write_files(result: "Result", folder: Path, command: str) -> None:
+def _write_files(result: Findings, folder: Path, command: str) -> None:
     model, estimate = result.model, result.estimate
     model.save(folder / "model.json")
-    stored.write(folder / stored.FILE, vars(result))
+    stored.write(folder / stored.FILE, result)
     front = [{"law": str(one.model)} | result.scores(one) for one in result.front]
     write_csv(folder / "front.csv", [front[0], *(row.values() for row in front)])
     write_csv(folder / "parameters.csv", _parameter_rows(estimate))
@@ -46,7 +42,7 @@ def _write_files(result: "Result", folder: Path, command: str) -> None:
         ],
     )
     write_csv(folder / "covariance.csv", _covariance_rows(estimate))
-    if isinstance(estimate, PooledEstimate):
+    if estimate.population:
         rows = population.table_rows(estimate, result.options.reference)
         write_csv(folder / "population.csv", [population.COLUMNS, *rows])
         write_table(folder / "population.tex", population.for_a_paper(rows, estimate.level))
@@ -66,7 +62,7 @@ def _write_files(result: "Result", folder: Path, command: str) -> None:
     write_text(folder / "report.html", html)
 
 
-def _write_figures(result: "Result", folder: Path) -> list[bytes]:
+def _write_figures(result: Findings, folder: Path) -> list[bytes]:
     """Returns the pictures for the page."""
     from manyview.report import figures  # Matplotlib is slow to load
     from manyview.report.plots import style

@@ -10,15 +10,15 @@ from matplotlib.figure import Figure
 from manyview.core.views import Dataset
 from manyview.errors import UserError, unknown_name
 from manyview.expression.system import has_rates
-from manyview.fitting.conditions.conditioning import Conditioning, conditions_of
-from manyview.fitting.infer.estimate import Estimate
-from manyview.fitting.options import Plotting
+from manyview.inference.estimate import Estimate
 from manyview.model.names import Names
 from manyview.report.plots import population
 from manyview.report.plots.law import MOST_TOGETHER, VIEWS_A_PAGE, draw_curves, law_figure
 from manyview.report.plots.parameters import Panel, is_wide, parameters_figure
 from manyview.report.plots.scene import Scene, Series, axis_label, set_limits
 from manyview.report.plots.style import house_style
+from manyview.search.conditions.conditioning import Conditioning, conditions_of
+from manyview.specifying.options import Plotting
 
 
 def draw_on(axes: Axes, estimate: Estimate, looks: Plotting, views: Sequence[str]) -> Axes:

@@ -10,8 +10,8 @@ from manyview.core.views import OUTPUT_INPUT, Floats, View
 from manyview.data.layouts.summaries import as_typed
 from manyview.data.values.units import value_units
 from manyview.errors import unknown_name
-from manyview.fitting.infer.estimate import Estimate
 from manyview.fitting.predicting import header_for
+from manyview.inference.estimate import Estimate
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -62,7 +62,7 @@ def covariance_frame(estimate: Estimate, view: str | None = None) -> "DataFrame"
     places = [(one, labels[name]) for one in views for name in estimate.free.parameter_names]
     places += [(ALL_VIEWS, labels[name]) for name in estimate.free.constant_names]
     index = _pandas().MultiIndex.from_tuples(places, names=["view", "name"])
-    return _pandas().DataFrame(estimate.covariance.of_all(), index, index)
+    return _pandas().DataFrame(estimate.covariance.of_all(estimate.free.n_params), index, index)
 
 
 def goodness_frame(estimate: Estimate) -> "DataFrame":

@@ -2,29 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from manyview.core.files import finite_or_none
 from manyview.data.values.units import value_units, without_unit
 from manyview.errors import counted, listed
-from manyview.fitting.population.estimate import PooledEstimate
-from manyview.model.population import Term
+from manyview.fitting.findings import Findings
+from manyview.inference.estimate import Estimate
+from manyview.inference.population import Figure, contrasts, slopes, spread_interval
+from manyview.model.population import Population, Term
 from manyview.report.rounding import Rounded
 from manyview.report.tables import Block, Table, text_table
-from manyview.stats.population import Figure, contrasts, slopes, spread_interval, typical_values
-
-if TYPE_CHECKING:
-    from manyview.fitting.result import Result
 
 COLUMNS = ["name", "what", "of", "value", "stderr", "low", "high", "p"]
 
 
-def blocks(result: "Result", estimate: PooledEstimate) -> Iterator[Block]:
-    population, level = estimate.population, estimate.level
+def blocks(result: Findings, estimate: Estimate) -> Iterator[Block]:
+    population, level = _population_of(estimate), estimate.level
     title, own = f"{100 * level:g}% interval", _own_names(estimate)
-    typical = {
-        term: one for term, one in typical_values(population, level).items() if term.name in own
-    }
+    typical = {term: one for term, one in estimate.typical_values().items() if term.name in own}
     if not population.is_random:
         rows = [[own[term.name], _for(term), *_shown(one)] for term, one in typical.items()]
         yield text_table("", ["", "shared within", "value", title], rows, (0, 1))
@@ -36,7 +32,7 @@ def blocks(result: "Result", estimate: PooledEstimate) -> Iterator[Block]:
             [own[term.name], *([_for(term)] if has_levels else []), *_shown(one), *[""] * 3]
         )
         if term.name in spreads:
-            spread = f"{spreads.pop(term.name):.3g} ({population.scales[term.name].name})"
+            spread = f"{spreads.pop(term.name):.3g} ({population.links[term.name].name})"
             ends = "{:.3g} to {:.3g}".format(*spread_interval(population, term.name, level))
             rows[-1][-3:] = spread, ends, f"{shrinkage[term.name]:.0%}" if shrinkage else ""
     centres = {
@@ -61,7 +57,12 @@ def blocks(result: "Result", estimate: PooledEstimate) -> Iterator[Block]:
         yield "\n".join(lines)
 
 
-def _own_names(estimate: PooledEstimate) -> dict[str, str]:
+def _population_of(estimate: Estimate) -> Population:
+    assert estimate.population
+    return estimate.population
+
+
+def _own_names(estimate: Estimate) -> dict[str, str]:
     """Those that aren't shared by all views, each with its unit if all views have the same."""
     labels, units, shown = estimate.model.names.symbols, value_units(estimate.model), {}
     for symbol in estimate.free.parameter_names:
@@ -84,8 +85,8 @@ def _effect(figure: Figure) -> str:
     return f"{value.partition(' ± ')[0]} ({ends}; p = {figure.p:.2g})"
 
 
-def _remarks(result: "Result", estimate: PooledEstimate) -> Iterator[str]:
-    population, level = estimate.population, estimate.level
+def _remarks(result: Findings, estimate: Estimate) -> Iterator[str]:
+    population, level = _population_of(estimate), estimate.level
     for name in population.without_spread:
         yield f"The data put the spread of {name} at zero, so it is shared" + (
             " by views that are alike." if name in _own_names(estimate) else "."
@@ -94,17 +95,17 @@ def _remarks(result: "Result", estimate: PooledEstimate) -> Iterator[str]:
         each = (f"{one} and {other} {r:.2f}" for (one, other), r in pairs.items())
         yield f"Correlations: {'; '.join(each)}."
     for term, base, one in contrasts(population, level, result.options.reference):
-        scale = population.scales[term.name]
+        link = population.links[term.name]
         sign, suffix = (
             ("/", "")
-            if scale.is_by_factors
-            else ("-", "" if scale.name == "normal" else f", on its {scale.name} scale")
+            if link.is_by_factors
+            else ("-", "" if link.name == "normal" else f", on its {link.name} scale")
         )
         yield f"{term.name}, {term.column} {term.level} {sign} {base}: {_effect(one)}{suffix}"
     for term, one in slopes(population, level).items():
-        scale, column = population.scales[term.name], without_unit(str(term.column))
-        changed = term.name if scale.name == "normal" else f"{scale.name}({term.name})"
-        if term.in_logs and scale.is_by_factors:
+        link, column = population.links[term.name], without_unit(str(term.column))
+        changed = term.name if link.name == "normal" else f"{link.name}({term.name})"
+        if term.in_logs and link.is_by_factors:
             yield f"{term.name} goes as {column} to the power {_effect(one)}"
         else:
             yield f"{changed} changes by {_effect(one)} for each unit of " + (
@@ -125,12 +126,11 @@ def _remarks(result: "Result", estimate: PooledEstimate) -> Iterator[str]:
             yield f"{name} {group}: {figures}"
 
 
-def table_rows(estimate: PooledEstimate, reference: str | None) -> list[list[Any]]:
+def table_rows(estimate: Estimate, reference: str | None) -> list[list[Any]]:
     """Under `COLUMNS`."""
-    population, level, nan = estimate.population, estimate.level, math.nan
+    population, level, nan = _population_of(estimate), estimate.level, math.nan
     rows: list[list[Any]] = [
-        [term.name, "typical", _for(term), *one]
-        for term, one in typical_values(population, level).items()
+        [term.name, "typical", _for(term), *one] for term, one in estimate.typical_values().items()
     ]
     if not population.is_random:
         return rows
@@ -141,7 +141,7 @@ def table_rows(estimate: PooledEstimate, reference: str | None) -> list[list[Any
             [
                 name,
                 "spread",
-                population.scales[name].name,
+                population.links[name].name,
                 spread,
                 error,
                 *spread_interval(population, name, level),
@@ -149,7 +149,7 @@ def table_rows(estimate: PooledEstimate, reference: str | None) -> list[list[Any
             ]
         )
     rows += [
-        [name, "spread", population.scales[name].name, 0.0, *[nan] * 4]
+        [name, "spread", population.links[name].name, 0.0, *[nan] * 4]
         for name in population.without_spread
     ]
     rows += [
@@ -160,7 +160,7 @@ def table_rows(estimate: PooledEstimate, reference: str | None) -> list[list[Any
         for (one, other), r in population.correlations.items()
     ]
     for term, base, one in contrasts(population, level, reference):
-        kind = "ratio" if population.scales[term.name].is_by_factors else "difference"
+        kind = "ratio" if population.links[term.name].is_by_factors else "difference"
         rows.append([term.name, kind, f"{_for(term)} against {base}", *one])
     for term, one in slopes(population, level).items():
         rows.append(
@@ -184,7 +184,7 @@ def for_a_paper(rows: list[list[Any]], level: float) -> Table:
     )
 
 
-def as_json(estimate: PooledEstimate, reference: str | None) -> dict[str, Any]:
+def as_json(estimate: Estimate, reference: str | None) -> dict[str, Any]:
     """With groups, `typical` is the first one's."""
 
     def plain(figure: Figure, key: str = "value") -> dict[str, Any]:
@@ -197,19 +197,19 @@ def as_json(estimate: PooledEstimate, reference: str | None) -> dict[str, Any]:
         numbers |= {} if math.isnan(figure.p) else {"p": figure.p}
         return {name: finite_or_none(one) for name, one in numbers.items()}
 
-    population, level, content = estimate.population, estimate.level, dict[str, Any]()
+    population, level, content = _population_of(estimate), estimate.level, dict[str, Any]()
     shrinkage, spreads = estimate.shrinkage, population.spreads
-    for term, one in typical_values(population, level).items():
+    for term, one in estimate.typical_values().items():
         own = {
             "spread": spreads.get(term.name, 0.0),
-            "scale": population.scales[term.name].name,
+            "scale": population.links[term.name].name,
             "shrinkage": shrinkage.get(term.name),
         }
         entry = content.setdefault(term.name, plain(one, "typical") | own)
         if term.level is not None:
             entry.setdefault("groups", {})[term.level] = plain(one, "typical")
     for term, base, one in contrasts(population, level, reference):
-        kind = "ratio" if population.scales[term.name].is_by_factors else "difference"
+        kind = "ratio" if population.links[term.name].is_by_factors else "difference"
         content[term.name]["groups"][term.level][kind] = plain(one) | {"against": base}
     for term, one in slopes(population, level).items():
         content[term.name].setdefault("conditions", {})[term.column] = plain(one) | {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.fitting.infer.estimate import Estimate
+from manyview.inference.estimate import Estimate
 
 _SHIFT = 0.25  # of the noise, by which rounding all values may move the curve
 _LEAST_SHIFT = 1e-9  # of y
@@ -107,10 +107,11 @@ def rounded_values(estimate: Estimate) -> list[list[Rounded]]:
 
 
 def _tolerances(estimate: Estimate) -> Floats:
-    lengths = np.array([len(view) for view in estimate.views])
-    signals = [np.abs(view.y / view.error_scale).mean() for view in estimate.working]
-    allowed = np.fmax(_SHIFT * estimate.scatter, _LEAST_SHIFT * np.array(signals))
-    slopes = estimate.covariance.pull / (estimate.objective.weights * np.sqrt(lengths))[:, None]
+    """How far each value may move, without shifting the curve by a visible part of the noise."""
+    rows, covariance = estimate.problem.rows, estimate.covariance
+    signals = rows.by_view(np.abs(rows.whole.y * covariance.weights)) / rows.lengths
+    allowed = np.fmax(_SHIFT * covariance.deviations, _LEAST_SHIFT * signals)
+    slopes = covariance.sensitivities / np.sqrt(rows.lengths)[:, None]
     with np.errstate(all="ignore"):
         return np.nan_to_num(allowed[:, None] / slopes / math.sqrt(len(estimate.names)), nan=np.inf)
 

@@ -2,14 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from manyview.errors import counted, listed
+from manyview.fitting.findings import Findings
 from manyview.report.tables import Block, text_table
 from manyview.stats.selection import Scored
-
-if TYPE_CHECKING:
-    from manyview.fitting.result import Result
 
 _MOST_PLACES, _FEW_VIEWS = 3, 6
 _WORTH_A_LINE, _ALLOWED = (
@@ -22,7 +19,7 @@ def percent(weight: float) -> str:
     return "<1%" if weight < 0.01 else f"{weight:.0%}"
 
 
-def verdict_lines(result: "Result") -> Iterator[str]:
+def verdict_lines(result: Findings) -> Iterator[str]:
     verdict, shortlist = result.proposal.verdict, result.shortlist
     if not verdict:
         return
@@ -42,7 +39,7 @@ def verdict_lines(result: "Result") -> Iterator[str]:
         )
 
 
-def brief_lines(result: "Result") -> Iterator[str]:
+def brief_lines(result: Findings) -> Iterator[str]:
     """In place of the table, where the views' values have filled the screen."""
     others = _worth_showing(result)[1:]
     if others and len(result.dataset.views) > _FEW_VIEWS:
@@ -51,13 +48,13 @@ def brief_lines(result: "Result") -> Iterator[str]:
         yield from filter(None, [_next_line(result)])
 
 
-def _called(one: Scored, result: "Result") -> str:
+def _called(one: Scored, result: Findings) -> str:
     if not one.name or one.name != result.shortlist[0].name:
         return one.name or one.model.formula
     return f"the same with {_row(one)[2] or 'nothing'} shared"
 
 
-def _worth_showing(result: "Result") -> list[Scored]:
+def _worth_showing(result: Findings) -> list[Scored]:
     first_named = next((one for one in result.shortlist if one.name), None)
     return [
         one
@@ -68,7 +65,7 @@ def _worth_showing(result: "Result") -> list[Scored]:
     ]
 
 
-def blocks(result: "Result", verbose: bool) -> Iterator[Block]:
+def blocks(result: Findings, verbose: bool) -> Iterator[Block]:
     shown = result.shortlist if verbose else _worth_showing(result)
     if len(shown) > 1 and (verbose or len(result.dataset.views) <= _FEW_VIEWS):
         hidden = len(result.shortlist) - len(shown)
@@ -102,7 +99,7 @@ def _row(one: Scored) -> list[str]:
     return [percent(one.weight or 0), model.formula, ", ".join(shared), one.name or ""]
 
 
-def _next_line(result: "Result") -> str:
+def _next_line(result: Findings) -> str:
     if not result.next or result.verdict != "ambiguous":
         return ""
     rows: Counter[tuple[float, ...]] = Counter()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,17 +9,14 @@ from manyview.core.views import Dataset
 from manyview.data.values.units import without_unit
 from manyview.errors import counted, listed
 from manyview.expression.system import System
-from manyview.fitting.infer.estimate import Estimate
-from manyview.fitting.population.estimate import PooledEstimate
-from manyview.fitting.solve.declared import named_pairs
+from manyview.fitting.findings import Findings
+from manyview.inference.estimate import Estimate
 from manyview.report import explanations, population, shortlist
 from manyview.report.frames import ALL_VIEWS
 from manyview.report.tables import Block, Table, text_table
 from manyview.report.values import Values
+from manyview.specifying.declared import named_pairs
 from manyview.stats.selection import Scored
-
-if TYPE_CHECKING:
-    from manyview.fitting.result import Result
 
 _FEW_VIEWS, _MOST_VIEWS, _MOST_NAMED = 6, 30, 8
 _CRITERIA = {"tempered": "Δ length", "mdl": "MDL", "bic": "BIC", "aic": "AIC"}
@@ -34,7 +30,7 @@ _GOODNESS = {
 }
 
 
-def blocks_of(result: "Result", verbose: bool) -> list[Block]:
+def blocks_of(result: Findings, verbose: bool) -> list[Block]:
     warnings = "\n".join(f"Warning: {warning}" for warning in result.warnings)
     blocks = [
         *answer(result, verbose),
@@ -102,7 +98,7 @@ def _doses_of(dataset: Dataset, column: str) -> str:
     return f"{counted(len(doses), 'dose')} from {column}{shown}"
 
 
-def answer(result: "Result", verbose: bool) -> Iterator[Block]:
+def answer(result: Findings, verbose: bool) -> Iterator[Block]:
     """The law and its values. Its warnings belong right after."""
     yield "\n".join(
         [
@@ -115,7 +111,7 @@ def answer(result: "Result", verbose: bool) -> Iterator[Block]:
     )
     yield from explanations.relation_blocks(result)
     values, most_views = Values(result.estimate), None if verbose else _MOST_VIEWS
-    if isinstance(result.estimate, PooledEstimate):
+    if result.estimate.population:
         yield from population.blocks(result, result.estimate)
         most_views = most_views and (
             _FEW_VIEWS if result.estimate.population.is_random else most_views
@@ -138,7 +134,7 @@ def answer(result: "Result", verbose: bool) -> Iterator[Block]:
         yield from values.other_minimum(result.second_minimum, None if verbose else _FEW_VIEWS // 2)
 
 
-def closing(result: "Result", verbose: bool, n_top: int = 0) -> Iterator[Block]:
+def closing(result: Findings, verbose: bool, n_top: int = 0) -> Iterator[Block]:
     """How well it fits and how sure the search is, and if `verbose` all the rest."""
     estimate, selection = result.estimate, result.proposal.selection
     lines = [
@@ -169,10 +165,10 @@ def closing(result: "Result", verbose: bool, n_top: int = 0) -> Iterator[Block]:
 
 def noise_lines(estimate: Estimate) -> Iterator[str]:
     family = estimate.family.base
-    level = estimate.noise_level if family.HAS_LEVEL else 1.0
+    level = estimate.noise_level if family.HAS_SCALE else 1.0
     if family.NAME and level is not None and math.isfinite(level):
         text = f"The noise {family.described_for(level, estimate.model.names.all_outputs)}"
-        if family.HAS_LEVEL and estimate.levels_differ:
+        if family.HAS_SCALE and estimate.noise_differs:
             text += " overall, and each view's errors use its own"
         if (factor := estimate.method.widening**0.5) >= 1.05:
             doubt = "That is unsure" if family.FOLLOWS_CURVE else "It may grow with the curve"
@@ -220,27 +216,26 @@ def _goodness(estimate: Estimate) -> Table:
 
 def _method(estimate: Estimate) -> Iterator[str]:
     aggregation = estimate.method.aggregation
-    if estimate.model.population:
-        kind = "marginal likelihood" if estimate.model.population.is_random else "likelihood"
-        yield f"Fitted by maximum {kind}, with intervals from its curvature."
+    if estimate.population and estimate.population.is_random:
+        yield "Fitted by maximum marginal likelihood, with intervals from its curvature."
         return
-    if not estimate.free.n_constants or len(estimate.views) == 1:
+    if not estimate.n_coefficients or len(estimate.views) == 1:
         return
     if aggregation != "pooled":
         yield f"Shared constants are fitted for the {aggregation} of the views' losses."
     else:
-        yield "Shared constants are fitted by least squares over all rows."
+        yield "Shared constants are fitted to all rows together."
         if estimate.views[0].sigma is None:
             yield (
                 "Errors take the noise to be the same in all views."
-                if estimate.levels.is_pooled
+                if estimate.dispersions.is_pooled
                 else "The views differ in noise, and the errors allow for that."
             )
     if not estimate.is_profiled:
         yield "With that aggregation, intervals come from the standard errors alone."
 
 
-def _models(title: str, models: Sequence[Scored], result: "Result") -> Table:
+def _models(title: str, models: Sequence[Scored], result: Findings) -> Table:
     criterion = result.options.select if result.options.select in _CRITERIA else "mdl"
     rows = [
         [

@@ -11,7 +11,7 @@ from manyview.core.views import Floats
 from manyview.data.values.units import value_units
 from manyview.errors import counted
 from manyview.expression.latex import name_latex
-from manyview.fitting.infer.estimate import Estimate
+from manyview.inference.estimate import Estimate
 from manyview.report.rounding import Rounded, rounded_values
 from manyview.report.tables import Block, Cell, Table, text_cell, text_table
 
@@ -32,14 +32,15 @@ class Values:
         estimate = self.estimate
         has_views = len(estimate.views) > 1
         scope = "shared by all views; " if has_views else ""
-        lines = [
-            f"{self.labels[name]} = {self._value(0, at)}  ({scope}{self.title} {self._span(0, at)})"
-            for at, name in enumerate(estimate.names)
-            if at >= estimate.free.n_params or not has_views
-        ]
-        style, note = (".6g", "as fitted before") if estimate.method.earlier else (".15g", "fixed")
+        lines = []
+        for at, name in enumerate(estimate.names):
+            is_constant = at >= estimate.free.n_params
+            note = f"{scope}{self.title} {self._span(0, at)}"
+            note = "as fitted before" if is_constant and estimate.earlier else note
+            if is_constant or not has_views:
+                lines.append(f"{self.labels[name]} = {self._value(0, at)}  ({note})")
         lines += [
-            f"{self.labels[name]} = {held:{style}} {self.units[name][0]}".strip() + f"  ({note})"
+            f"{self.labels[name]} = {held:.15g} {self.units[name][0]}".strip() + "  (fixed)"
             for name, held in estimate.fixed.items()
         ]
         if lines:

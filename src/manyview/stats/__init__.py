@@ -1,1 +1,1 @@
-"""Noise families, likelihoods, criteria, covariances and bands."""
+"""Scores of a given model: losses, information criteria, and patterns in its residuals."""

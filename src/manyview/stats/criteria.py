@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import View
+from manyview.core.views import Floats, View
 from manyview.expression.tree import Call, Node, Number, walk
+from manyview.model.families.family import EXACT_VARIANCE, Family
 from manyview.model.law import curves, linearise
 from manyview.model.model import Model
-from manyview.stats.families.family import EXACT_VARIANCE, Family
 
 _LARGEST_COUNTED_LITERAL = 1000  # larger ones convert units
 
@@ -43,18 +43,25 @@ class Criteria:
 
 
 def criteria(model: Model, views: Sequence[View], family: Family) -> Criteria:
-    n_values = (
-        model.n_params * len(views)
-        + model.n_constants
-        + family.base.HAS_LEVEL
-        + family.base.n_learned
-    )
+    """Of a model that is taken as it is, such as an engine's."""
+    n_values = model.n_params * len(views) + model.n_constants
+    n_values += family.has_scale + family.n_learned
+    n_rows = sum(map(len, views))
     with np.errstate(all="ignore"):
         log_likelihood = family.log_likelihood(views, curves(model, views))
         if not math.isfinite(log_likelihood):
-            return Criteria(-math.inf, n_values, sum(map(len, views)), math.inf)
-        length = structure_length(model) + _values_length(model, views, family) - log_likelihood
-    return Criteria(log_likelihood, n_values, sum(map(len, views)), length)
+            return Criteria(-math.inf, n_values, n_rows, math.inf)
+        length = description_length(model, _information(model, views, family))
+    return Criteria(log_likelihood, n_values, n_rows, length - log_likelihood)
+
+
+def description_length(model: Model, information: Floats) -> float:
+    """What it takes to write down a formula, and its values to the precision that they are known.
+
+    `information` is that on the logarithm of each value. A value below its own resolution costs
+    nothing, and earns nothing.
+    """
+    return structure_length(model) + float(np.sum(np.log(np.maximum(information / 3, 1))) / 2)
 
 
 def misfit(loss: Any, noise_floor: float) -> Any:
@@ -70,23 +77,20 @@ def noise_floor(views: Sequence[View], aggregation: str | None, exact: float) ->
     return (exact if views[0].sigma is None else 1.0) * (len(views) if aggregation == "sum" else 1)
 
 
-def _values_length(model: Model, views: Sequence[View], family: Family) -> float:
-    """What it takes to write the values down, to the precision that the data give them."""
+def _information(model: Model, views: Sequence[View], family: Family) -> Floats:
     linear, lengths = linearise(model, family.working(views, model)), [*map(len, views)]
     units = np.array([*map(family.unit, views)])
     weights = np.repeat(units / units.max(), lengths)
     variance = (
         max(np.mean((linear.residuals * weights) ** 2), EXACT_VARIANCE)
-        if family.base.HAS_LEVEL
+        if family.base.HAS_SCALE
         else 1
     )
     effects = (
         linear.jacobian * weights[:, None] * np.repeat(model.table(views)[:, :-1], lengths, axis=0)
     )
     own, shared = np.hsplit(np.add.reduceat(effects**2, linear.starts), [model.n_params])
-    information = np.append(own, shared.sum(axis=0)) / variance
-    # A value below its own resolution costs nothing, and earns nothing.
-    return float(np.sum(np.log(np.maximum(information / 3, 1))) / 2)
+    return np.append(own, shared.sum(axis=0)) / variance
 
 
 def structure_length(model: Model) -> float:

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Floats, View, error_scales, output_of
+from manyview.core.views import Floats, View, output_of
 from manyview.expression.system import System
+from manyview.expression.tree import Node
 from manyview.model.model import Model
+from manyview.model.rows import Rows
 
 _BY_CHANCE = 2.0  # standard errors
 _PATTERN = 0.05  # a serial correlation, beyond chance, that shows a law to be incomplete
@@ -20,8 +22,15 @@ def leaves_a_pattern(model: Model, views: Sequence[View]) -> bool:
 
 def serial_correlation(model: Model, views: Sequence[View], by_chance: float = _BY_CHANCE) -> float:
     """Between neighbours along the input where it is highest, less what chance explains."""
+    return serial_correlation_of(*_residuals(model, views), model.tree, by_chance)
+
+
+def serial_correlation_of(
+    residuals: Floats, rows: Rows, tree: Node, by_chance: float = _BY_CHANCE
+) -> float:
+    """Likewise, for any residuals of a law's rows."""
     highest = 0.0
-    for _, owners, merged in _along_inputs(model, views):
+    for _, owners, merged in _along_inputs(residuals, rows, tree):
         are_neighbours = np.diff(owners) == 0
         products = float(np.sum(merged[1:] * merged[:-1], where=are_neighbours))
         squares, pairs = float(np.sum(merged**2)), are_neighbours.sum()
@@ -33,7 +42,7 @@ def serial_correlation(model: Model, views: Sequence[View], by_chance: float = _
 def any_correlation(model: Model, views: Sequence[View], by_chance: float = _BY_CHANCE) -> float:
     """That, or between neighbours from different views, which shows a misfit that they share."""
     highest = serial_correlation(model, views, by_chance)
-    for x, owners, merged in _along_inputs(model, views):
+    for x, owners, merged in _along_inputs(*_residuals(model, views), model.tree):
         order, variance = np.argsort(x, kind="stable"), float(np.mean(merged**2))
         products = (merged[order][1:] * merged[order][:-1])[np.diff(owners[order]) != 0]
         if len(products) and 0 < variance < math.inf:
@@ -43,12 +52,17 @@ def any_correlation(model: Model, views: Sequence[View], by_chance: float = _BY_
     return highest
 
 
-def _along_inputs(model: Model, views: Sequence[View]) -> Iterator[tuple[Floats, Any, Floats]]:
+def _residuals(model: Model, views: Sequence[View]) -> tuple[Floats, Rows]:
+    rows = Rows.of(views)
+    return (rows.whole.y - model.stacked_curves(views)) / rows.whole.error_scale, rows
+
+
+def _along_inputs(
+    residuals: Floats, rows: Rows, tree: Node
+) -> Iterator[tuple[Floats, Any, Floats]]:
     """For each input: its values, views and residuals, by view and then in rising order."""
-    lengths, X = [len(view) for view in views], np.concatenate([view.X for view in views])
-    misses = np.concatenate([view.y for view in views]) - model.stacked_curves(views)
-    residuals, owners = misses / error_scales(views), np.repeat(range(len(views)), lengths)
-    if isinstance(system := model.tree, System):  # each output is a series of its own in time
+    X, owners = rows.whole.X, rows.by_row(np.arange(len(rows.lengths)))
+    if isinstance(system := tree, System):  # each output is a series of its own in time
         count = len(system.outputs)
         owners, X = owners * count + (output_of(X) if count > 1 else 0), X[:, :1]
     for x in X.T:

@@ -12,13 +12,13 @@ import numpy as np
 from scipy.special import chdtri
 
 from manyview.core.views import Floats, View
+from manyview.model.families.counts import Counts
+from manyview.model.families.family import Family
+from manyview.model.families.growing import Mixed, Power
+from manyview.model.families.normal import BySize, Constant
+from manyview.model.families.relative import Relative
 from manyview.model.law import linearise
 from manyview.model.model import Model
-from manyview.stats.families.counts import Counts
-from manyview.stats.families.family import Family
-from manyview.stats.families.growing import Mixed, Power
-from manyview.stats.families.normal import BySize, Constant
-from manyview.stats.families.relative import Relative
 
 _A_SHAPE = 1.0  # the nats that a learned number costs
 _LEVELS_DIFFER = 0.001  # the p from which each view gets a level of its own
@@ -138,8 +138,8 @@ class Scatter:
     def score(self, family: Family) -> float:
         sizes = np.maximum(self.curve, 0.25) if isinstance(family, Counts) else self.curve
         spread = family.spread(sizes) + np.zeros(len(sizes))
-        learned = family.n_learned + family.HAS_LEVEL
-        return self._score(spread, family.HAS_LEVEL, may_differ=True) - _A_SHAPE * learned
+        learned = family.n_learned + family.HAS_SCALE
+        return self._score(spread, family.HAS_SCALE, may_differ=True) - _A_SHAPE * learned
 
     @np.errstate(all="ignore")
     def _score(self, spread: Floats, has_level: bool, may_differ: bool) -> float:

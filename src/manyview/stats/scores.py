@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Floats, View, for_each_row
+from manyview.model.families.family import EXACT_VARIANCE
 from manyview.model.model import Model
-from manyview.stats.families.family import EXACT_VARIANCE
 
 GOOD_SCORE = 5e-3
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from manyview.core.views import View
+from manyview.model.families.family import EXACT_VARIANCE, Family
 from manyview.model.model import Model
 from manyview.stats.cost import cost
 from manyview.stats.criteria import criteria, misfit, noise_floor
-from manyview.stats.families.family import EXACT_VARIANCE, Family
 from manyview.stats.pattern import serial_correlation
 
 CRITERIA = ("tempered", "simple", "loss", "mdl", "bic", "aic")

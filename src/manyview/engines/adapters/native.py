@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from manyview.core.views import AGGREGATIONS
 from manyview.engines.contract import Candidate, Outcome, Support, Task
 from manyview.expression.operators import OPERATORS
-from manyview.model.settings import AGGREGATIONS
 from manyview.native.options import Options
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from manyview.core.views import AGGREGATIONS
 from manyview.engines.contract import Candidate, Outcome, Support, Task, best_first
 from manyview.expression.operators import COMMON_OPERATORS, FUNCTIONS
 from manyview.expression.tree import Node, Symbol, from_prefix, input_names
-from manyview.model.settings import AGGREGATIONS
 
 if TYPE_CHECKING:
     from manyview.core.views import View

@@ -8,35 +8,32 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from manyview.core.sampling import in_own_order
 from manyview.core.views import Dataset, View
 from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed
-from manyview.expression.system import System
+from manyview.estimation.fitting import Method, fit_specified, settle_specified, with_learned_noise
+from manyview.estimation.origin import Origin
 from manyview.expression.tree import input_column, input_names, role, symbols
 from manyview.fitting.compare import pooled
-from manyview.fitting.infer.estimate import Estimate
-from manyview.fitting.infer.nested import Test, nested_test
-from manyview.fitting.library.laws import every_law, find_named
-from manyview.fitting.options import FitOptions
-from manyview.fitting.population.fit import chooser_for, is_population
+from manyview.fitting.compare.nesting import nesting
+from manyview.fitting.compare.validation import held_out_error
+from manyview.fitting.fit import check_levels, method_for
 from manyview.fitting.reading import prepared
-from manyview.fitting.solve.declared import as_declared
-from manyview.fitting.solve.equations import specified
-from manyview.fitting.solve.formula_fit import Method, fit_specified, settle_specified
-from manyview.fitting.solve.noise import with_learned_noise
-from manyview.fitting.solve.origin import Origin
-from manyview.fitting.solve.specification import Specification
-from manyview.model.law import curves
+from manyview.inference.estimate import Estimate
+from manyview.inference.nested import Test, nested_test
+from manyview.inference.population_estimate import Pooler
 from manyview.model.model import Model
 from manyview.model.names import Names
-from manyview.stats.families.student import MEDIAN_OF_NORMAL
+from manyview.specifying.declared import as_declared
+from manyview.specifying.equations import specified
+from manyview.specifying.library.laws import every_law, find_named
+from manyview.specifying.options import FitOptions
+from manyview.specifying.pooling import by_levels, is_population
+from manyview.specifying.specification import Specification
 
-_FOLDS = 10
 _ALL_SETS_UP_TO = 4  # parameters; beyond, they are shared singly, in pairs and all together
-_PROBE_ROWS, _VIEWS_FOR_NESTING = 60, 6
+_VIEWS_FOR_NESTING = 6  # of a population, which may have thousands
 _NEAR_ANOTHER = 0.25  # of the way between two values
-_SAME_CURVES = 1e-6  # as a share of their size
 
 
 @dataclass(frozen=True)
@@ -73,7 +70,7 @@ def compare_laws(
     laws: Sequence[str],
     models: Sequence[tuple[str, Model]],
 ) -> Compared:
-    """Each is fitted afresh, by least squares under the same noise. Models come with a label."""
+    """Each is fitted afresh, under the same noise. Models come with a label."""
     if not (formulas or laws or models):
         raise UserError("Name what to compare, with --formula, --law or --model.")
     if options.derive or options.reference is not None or options.overlay or options.mean_sd:
@@ -84,12 +81,7 @@ def compare_laws(
             "as a model."
         )
     dataset, family = prepared(dataset, options)
-    judge = _Judge(
-        dataset.views,
-        Method("pooled", family, seed=options.random_state, learns_noise=options.learns_noise),
-        Names.of(dataset),
-        options.level,
-    )
+    method = method_for(options, family).knowing(dataset)
     library = every_law(options.library) if laws else []
     named = [find_named(name, library) for name in laws]
     given = [Candidate(text, _of_formula(text, dataset, options.dosed_state)) for text in formulas]
@@ -111,81 +103,58 @@ def compare_laws(
     everyones = [name for one in given for name in one.spec.names]
     declared = [replace(one, spec=as_declared(one.spec, options, everyones)) for one in given]
     n_params = max(len({*one.spec.parameters} - {*options.shared_within}) for one in declared)
-    if (is_random := is_population(dataset, options, n_params)) or options.shared_within:
-        return _pooled(declared, dataset, options, judge, is_random)
-    if len(given) == 1:
-        # Dozens of hard fits repay compiling.
-        judge.method = replace(
-            judge.method, always_compiled=len(given[0].spec.names) >= _ALL_SETS_UP_TO
-        )
-        free = replace(
-            declared[0], spec=declared[0].spec.sharing_nothing().sharing(given[0].spec.constants)
-        )
-        contenders, tests = judge.sharings(
-            free, {*declared[0].spec.constants} - {*free.spec.constants}
-        )
-        return Compared(dataset, contenders, tests, is_sharing=True)
-    contenders = judge.under_one_noise(declared)
-    pairs = [
-        pair
-        for pair in permutations(contenders, 2)
-        if pair[0].n_values < pair[1].n_values < judge.n_rows
-    ]
-    tests = [test for pair in pairs if (test := judge.test_if_nested(*pair))]
-    return Compared(dataset, contenders, tests, is_sharing=False)
+    if is_population(dataset, options, n_params):
+        return _of_populations(declared, Pooler(dataset, options, method))
+    check_levels(dataset, options)
+    declared = [replace(law, spec=by_levels(law.spec, dataset, options)) for law in declared]
+    judge = _Judge(dataset.views, method, Names.of(dataset), options.level)
+    if len(given) > 1:
+        contenders = judge.under_one_noise(declared)
+        return Compared(dataset, contenders, judge.nested_tests(contenders), is_sharing=False)
+    (law,) = declared
+    if options.shared_within:
+        return Compared(dataset, *judge.levels(law), is_sharing=False)
+    free = replace(law, spec=law.spec.sharing_nothing().sharing(given[0].spec.constants))
+    asked = {*law.spec.constants} - {*free.spec.constants}
+    return Compared(dataset, *judge.sharings(free, asked), is_sharing=True)
 
 
-def _pooled(
-    laws: Sequence[Candidate],
-    dataset: Dataset,
-    options: FitOptions,
-    judge: "_Judge",
-    is_random: bool,
-) -> Compared:
+def _of_populations(laws: Sequence[Candidate], pooler: Pooler) -> Compared:
     if len(laws) == 1:
-        chooser = chooser_for(laws[0].spec, dataset, options, judge.method, is_random)
-        fits, tests = pooled.fit_simpler_forms(
-            chooser, replace(judge.names, law=laws[0].name), options.level
-        )
+        fits, tests = pooled.fit_simpler_forms(laws[0].spec, laws[0].name, pooler)
     else:
         fits, tests = (
-            pooled.fit_rivals(
-                [(one.label, one.spec, one.name) for one in laws],
-                dataset,
-                options,
-                judge.method,
-                is_random,
-            ),
+            pooled.fit_rivals([(law.label, law.spec, law.name) for law in laws], pooler),
             [],
         )
-    contenders = {
-        label: Contender(
+    contenders = [
+        Contender(
             label,
-            Specification.of_model(one.model),
-            one,
-            one.criteria.n_values,
-            float(one.goodness["rss"][-1]),
-            {"aicc": one.criteria.aicc, "bic": one.criteria.bic, "mdl": one.criteria.mdl},
+            Specification.of_model(estimate.model),
+            estimate,
+            estimate.criteria.n_values,
+            float(estimate.goodness["rss"][-1]),
+            _figures(estimate),
             math.nan,
         )
-        for label, one in fits.items()
-    }
-    for simpler, fuller in permutations(fits, 2) if len(laws) > 1 else ():
-        is_idle = None
-        if contenders[simpler].n_values < contenders[fuller].n_values:
-            unshared = replace(contenders[fuller], spec=contenders[fuller].spec.sharing_nothing())
-            is_idle = judge.nesting(contenders[simpler], unshared, _VIEWS_FOR_NESTING)
-        if is_idle is not None:
-            spreads = [
-                len({*one.population.drawn, *one.population.without_spread})
-                for one in (fits[simpler], fits[fuller])
-            ]
-            tests.append(
-                pooled.likelihood_test(
-                    simpler, fuller, fits[simpler], fits[fuller], spreads[1] - spreads[0], is_idle
-                )
-            )
-    return Compared(dataset, [*contenders.values()], tests, is_sharing=False)
+        for label, estimate in fits.items()
+    ]
+    for simpler, fuller in permutations(contenders, 2) if len(laws) > 1 else ():
+        if simpler.n_values < fuller.n_values:
+            unshared = fuller.spec.sharing_nothing()
+            is_idle = nesting(simpler.estimate, unshared, pooler.method, _VIEWS_FOR_NESTING)
+            tests += [] if is_idle is None else [_test(simpler, fuller, is_idle)]
+    return Compared(pooler.dataset, contenders, tests, is_sharing=False)
+
+
+def _figures(estimate: Estimate) -> dict[str, float]:
+    criteria = estimate.criteria
+    return {"aicc": criteria.aicc, "bic": criteria.bic, "mdl": criteria.mdl}
+
+
+def _test(simpler: Contender, fuller: Contender, is_approximate: bool = False) -> Test:
+    outcome = nested_test(simpler.estimate, fuller.estimate)
+    return Test(simpler.label, fuller.label, *outcome, is_approximate)
 
 
 def _of_saved(model: Model, label: str, dataset: Dataset) -> Specification:
@@ -244,129 +213,70 @@ class _Judge:
         self.views, self.method, self.names, self.level = views, method, names, level
         self.n_rows = sum(map(len, views))
 
-    def under_one_noise(self, candidates: Sequence[Candidate]) -> list[Contender]:
+    def under_one_noise(self, laws: Sequence[Candidate]) -> list[Contender]:
         """That which the best of them shows. Later fits have it too."""
-        candidates = [replace(one, spec=Origin(one.spec, self.views).near) for one in candidates]
-        fits = [self.fitted(one, is_held_out=False) for one in candidates]
-        best, before = min(fits, key=lambda one: one.criteria["aicc"]), self.method.family
-        self.method = with_learned_noise(best.estimate.free, self.views, self.method.of(best.spec))[
-            1
-        ]
-        if self.method.family == before:
-            return [replace(one, held_out=self._held_out(one.spec)) for one in fits]
+        laws = [replace(law, spec=Origin(law.spec, self.views).near) for law in laws]
+        fits = [self.fitted(law) for law in laws]
+        best, before = min(fits, key=lambda fit: fit.criteria["aicc"]), self.method
+        self.method = with_learned_noise(best.estimate.free, self.views, before.of(best.spec))[1]
+        if self.method.family == before.family:
+            return fits
         return [
-            self.fitted(replace(one, spec=fit.spec))
-            for one, fit in zip(candidates, fits, strict=True)
+            self.fitted(replace(law, spec=fit.spec)) for law, fit in zip(laws, fits, strict=True)
         ]
 
-    def fitted(
-        self, candidate: Candidate, keeps_parts: bool = False, is_held_out: bool = True
-    ) -> Contender:
+    def fitted(self, law: Candidate, is_special_case: bool = False) -> Contender:
+        """A special case of a fitted law starts from that, and keeps to its branch."""
+        effort = replace(self.method.effort, is_quick=is_special_case)
         try:
-            spec = fit_specified(candidate.spec, self.views, self.method)
-            if keeps_parts and _has_changed_parts(candidate.spec, spec):
-                spec = settle_specified(candidate.spec, self.views, self.method)
+            spec = fit_specified(law.spec, self.views, replace(self.method, effort=effort))
+            if is_special_case and _has_changed_parts(law.spec, spec):
+                spec = settle_specified(law.spec, self.views, self.method)
         except UserError as error:
-            raise UserError(f"{candidate.label}: {error}") from error
-        model = spec.model(self.views, replace(self.names, law=candidate.name))
+            raise UserError(f"{law.label}: {error}") from error
+        model = spec.model(self.views, replace(self.names, law=law.name))
         estimate = Estimate(model, self.views, self.method.of(spec), self.level)
-        n_values, own = (
-            len(spec.parameters) * len(self.views) + len(spec.constants),
-            estimate.criteria,
-        )
-        figures = {"aicc": own.aicc, "bic": own.bic, "mdl": own.mdl}
+        n_values, figures = estimate.problem.n_fitted, _figures(estimate)
         if n_values >= self.n_rows:  # it would pass through any rows
             figures = dict.fromkeys(figures, math.inf)
         squares = float(estimate.goodness.get("chi2", estimate.goodness["rss"])[-1])
-        return Contender(
-            candidate.label,
-            spec,
-            estimate,
-            n_values,
-            squares,
-            figures,
-            self._held_out(spec) if is_held_out else math.nan,
-        )
+        held_out = held_out_error(estimate.fit)
+        return Contender(law.label, spec, estimate, n_values, squares, figures, held_out)
 
-    def sharings(self, candidate: Candidate, asked: set[str]) -> tuple[list[Contender], list[Test]]:
+    def sharings(self, law: Candidate, asked: set[str]) -> tuple[list[Contender], list[Test]]:
         """Each set of shared values against none."""
-        if len(self.views) < 2 or not candidate.spec.parameters:
+        if len(self.views) < 2 or not law.spec.parameters:
             raise UserError(
                 "A single law is tested for what its views can share, which needs two views and "
                 "a parameter. Name a second law."
             )
-        (free,) = self.under_one_noise([replace(candidate, label="nothing")])
+        (free,) = self.under_one_noise([replace(law, label="nothing")])
         shared = [
-            self.fitted(
-                replace(candidate, label=", ".join(names), spec=free.spec.sharing(names)),
-                keeps_parts=True,
-            )
+            self.fitted(replace(law, label=", ".join(names), spec=free.spec.sharing(names)), True)
             for names in _sets(free.spec.parameters, asked)
         ]
-        return [free, *shared], [self._test(one, free, False) for one in shared]
+        return [free, *shared], [_test(simpler, free) for simpler in shared]
 
-    def test_if_nested(self, simpler: Contender, fuller: Contender) -> Test | None:
-        is_idle = self.nesting(simpler, fuller, len(self.views))
-        return None if is_idle is None else self._test(simpler, fuller, is_idle)
-
-    def nesting(self, simpler: Contender, fuller: Contender, n_views: int) -> bool | None:
-        """None unless the fuller law can give the other's curves, between the rows too.
-
-        Otherwise, whether it has idle values there.
-        """
-        random, probes = np.random.default_rng(0), []
-        picks = sorted(np.argsort([-len(view) for view in self.views], kind="stable")[:n_views])
-        fuller = replace(fuller, spec=fuller.spec.of_views(picks))
-        for view in map(self.views.__getitem__, picks):
-            ends = view.X[random.integers(len(view), size=(2, _PROBE_ROWS))]
-            X = ends[0] + random.random((_PROBE_ROWS, 1)) * (ends[1] - ends[0])
-            if isinstance(fuller.spec.tree, System):  # a row stays of its y column
-                X[:, 1:] = ends[0, :, 1:]
-            y = simpler.estimate.model.curve(X, view.name)
-            probes.append(View(view.name, X[np.isfinite(y)], y[np.isfinite(y)]))
-        try:
-            unstarted = (
-                replace(fuller.spec[name], start=None)
-                for name in fuller.spec.parameters + fuller.spec.constants
+    def levels(self, law: Candidate) -> tuple[list[Contender], list[Test]]:
+        """Each value that differs by level, against one value for all levels."""
+        (whole,) = self.under_one_noise([replace(law, label=pooled.AS_ASKED)])
+        simpler = [
+            self.fitted(
+                replace(law, label=f"{name} not by {by}", spec=whole.spec.sharing([name])), True
             )
-            imitation = fit_specified(fuller.spec.declaring(unstarted), probes, Method())
-        except UserError:
-            return None
-        model = imitation.model(probes)
-        for probe, curve in zip(probes, curves(model, probes), strict=True):
-            if np.abs(curve - probe.y).max() > _SAME_CURVES * probe.scale:
-                return None
-        there = Estimate(model, probes, Method().of(imitation), self.level)
-        conditioning = np.max(there.covariance.slack * there.covariance.pull)
-        is_idle = there.covariance.loose.any() or there.on_bound.any() or conditioning > 1e5
-        return bool(is_idle) or _has_idle_value(there)
+            for name in whole.spec.parameters
+            if (by := whole.spec[name].by)
+        ]
+        tests = [_test(fit, whole) for fit in simpler if fit.n_values < whole.n_values]
+        return [whole, *simpler], tests
 
-    def _test(self, simpler: Contender, fuller: Contender, is_approximate: bool) -> Test:
-        return Test(
-            simpler.label,
-            fuller.label,
-            *nested_test(simpler.estimate, fuller.estimate),
-            is_approximate,
-        )
-
-    def _held_out(self, spec: Specification) -> float:
-        """Rows are dealt out to the folds in order of their inputs, so each spans the curves."""
-        views = [in_own_order(view) for view in self.views]
-        folds = np.split(np.arange(self.n_rows) % _FOLDS, np.cumsum([*map(len, views)])[:-1])
-        residuals = []
-        for fold in range(min(_FOLDS, self.n_rows)):
-            train = [view.take(own != fold) for view, own in zip(views, folds, strict=True)]
-            if min(map(len, train)) < max(len(spec.parameters), 1):
-                return math.nan
-            model = settle_specified(spec, train, self.method, quickly=True).model(train)
-            for view, own in zip(views, folds, strict=True):
-                test = view.take(own == fold)
-                residuals += self.method.family.residuals(
-                    test, model.curve(test.X, view.name)
-                ).tolist()
-        if self.method.family.is_robust:
-            return float(np.median(np.abs(residuals))) / MEDIAN_OF_NORMAL
-        return float(np.sqrt(np.mean(np.square(residuals))))
+    def nested_tests(self, contenders: Sequence[Contender]) -> list[Test]:
+        tests = []
+        for simpler, fuller in permutations(contenders, 2):
+            if simpler.n_values < fuller.n_values < self.n_rows:
+                is_idle = nesting(simpler.estimate, fuller.spec, self.method, len(self.views))
+                tests += [] if is_idle is None else [_test(simpler, fuller, is_idle)]
+        return tests
 
 
 def _has_changed_parts(before: Specification, after: Specification) -> bool:
@@ -377,15 +287,6 @@ def _has_changed_parts(before: Specification, after: Specification) -> bool:
         for name in after.constants
         for other in usual.values()
     )
-
-
-def _has_idle_value(estimate: Estimate) -> bool:
-    """As the rate of a term whose amplitude is 0."""
-    effects = estimate.covariance.pull * np.maximum(np.abs(estimate.values), 1e-300)
-    is_nonzero = np.abs(estimate.values) > _SAME_CURVES * np.abs(estimate.values).max(
-        axis=1, keepdims=True
-    )
-    return bool(np.any(is_nonzero & (effects < 1e-5 * effects.max(axis=1, keepdims=True))))
 
 
 def _sets(names: Sequence[str], asked: set[str]) -> Iterator[tuple[str, ...]]:

@@ -20,7 +20,6 @@ from platformdirs import user_cache_path
 
 from manyview.expression import operators
 from manyview.kernel.compile import linking
-from manyview.stats import cost
 
 Record = Any  # a NumPy record, which compiled code passes as one pointer
 Array = Any
@@ -158,7 +157,7 @@ def _digest(state: object) -> str:
 @cache
 def cache_folder(package: Path) -> Path:
     """One for each processor and state of the sources: Numba doesn't notice edits to callees."""
-    tables = [Path(operators.__file__), Path(cost.__file__)]  # whose numbers are compiled in
+    tables = [Path(operators.__file__), _KERNEL.parent / "stats" / "cost.py"]  # of compiled numbers
     sources = sorted({*_KERNEL.rglob("*.py"), *package.glob("*.py"), *tables})
     processor = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features()
     versions = numba.__version__, sys.version, linking.IS_AVAILABLE

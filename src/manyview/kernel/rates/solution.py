@@ -7,7 +7,7 @@ import numpy as np
 
 from manyview.core.views import Floats
 from manyview.expression.system import ROUGH, System
-from manyview.expression.tree import input_column, role, symbol_order, symbols
+from manyview.expression.tree import input_column, role, size, symbol_order, symbols
 from manyview.kernel.rates.advancing import Rows
 from manyview.kernel.rates.code import Code, compiled
 from manyview.kernel.rates.course import Course, course_of
@@ -16,6 +16,7 @@ from manyview.kernel.rates.steps import new_work
 
 # From one jump to the next. A rough solution gives up soon, so that wild trial values cost little.
 _MOST_STEPS, _MOST_IF_ROUGH = 200_000, 1500
+_STAGES_A_ROW = 10  # about how often the rates are evaluated from one row to the next
 
 
 class Solution:
@@ -23,8 +24,8 @@ class Solution:
 
     def __init__(self, system: System, tolerance: float, most_steps: int = 0) -> None:
         self.system, self.names = system, symbol_order(system)
-        self.n_params = sum(role(name) == "parameter" for name in self.names)
-        self.tolerance = tolerance
+        self.tolerance = self.precision = tolerance
+        self.row_cost = float(_STAGES_A_ROW * size(system))
         self._most_steps = most_steps or (_MOST_IF_ROUGH if tolerance >= ROUGH else _MOST_STEPS)
         used = [input_column(name) for name in symbols(system) if role(name) == "input"]
         marks = [system.schedule_place or 0, int(len(system.outputs) > 1)]
@@ -45,6 +46,22 @@ class Solution:
         solved = self._solved(X, table, 1 + len(self.names))
         slopes = solved[..., 1:]
         return solved[..., 0], np.where(np.isfinite(slopes), slopes, 0).mT
+
+    def at_rows(self, X: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """Neighbouring rows with the same values are solved as one course."""
+        curve, jacobian = self.linearised(X[:, None], np.moveaxis(values, 0, -1))
+        return curve[..., 0], np.moveaxis(jacobian[..., 0], -1, 0)
+
+    def poles(self, table: Floats, boxes: Floats, sturdy: bool = False) -> Floats:
+        """None, since its curve simply ends where it blows up."""
+        return np.full(boxes[:, 0].shape, np.nan)
+
+    def roughly(self, tolerance: float) -> "Solution":
+        return Solution(self.system, tolerance)
+
+    @property
+    def tree(self) -> System:
+        return self.system
 
     def _solved(self, X: Floats, table: Floats, width: int) -> Floats:
         *stack, n_rows = np.broadcast_shapes(X.shape[:-1], (*table.shape[:-1], 1))

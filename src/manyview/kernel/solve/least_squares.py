@@ -5,12 +5,10 @@ from collections.abc import Sequence
 
 from manyview.core.views import View
 from manyview.kernel.compile.jit import Array, Record, load_entries
-from manyview.kernel.evaluate.program import from_tree
 from manyview.kernel.evaluate.rows import pack
 from manyview.kernel.solve.fitter import fit, sharpen
 from manyview.kernel.solve.losses import PARAMETERS_ONLY, SUM, WORST, stand_in_power
 from manyview.kernel.solve.work import LOSS, new_work
-from manyview.model.model import Model
 
 LEAST_SQUARES = 1.0  # as a power
 
@@ -64,11 +62,3 @@ class Fitter:
         if aggregation == WORST:
             return sharpen(*arguments, 1 / math.sqrt(tolerance))
         return fit(*arguments, PARAMETERS_ONLY, aggregation, math.inf)
-
-
-def refit_parameters(model: Model, views: Sequence[View], steps: int = 50) -> Model:
-    """From where they are, with the constants kept."""
-    values = model.table(views)
-    fitter = Fitter(views, model.size, model.n_params + model.n_constants)
-    fitter.refine(from_tree(model.tree), values, steps, tolerance=1e-8)
-    return Model.of_table(model.tree, values, views)

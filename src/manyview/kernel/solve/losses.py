@@ -2,8 +2,8 @@
 
 import math
 
+from manyview.core.views import AGGREGATIONS
 from manyview.kernel.compile.jit import Array, inner
-from manyview.model.settings import AGGREGATIONS
 
 WORST, MEAN, SUM, MEDIAN, BEST, HARMONIC = range(len(AGGREGATIONS))
 

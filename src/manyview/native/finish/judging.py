@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from manyview.core.sampling import some_rows
 from manyview.core.views import Floats, View
+from manyview.model.families.family import Family
 from manyview.model.model import Model
 from manyview.model.rewriting.natural import in_natural_form, in_reading_order
 from manyview.model.settings import Settings
@@ -15,7 +16,6 @@ from manyview.native.finish.finishing import Contender, Finisher
 from manyview.native.finish.refitting import Refitter
 from manyview.native.finish.snapping import snapped
 from manyview.native.options import Options
-from manyview.stats.families.family import Family
 from manyview.stats.scores import search_loss
 from manyview.stats.selection import EXACT_LOSS, Scored, Selection, select
 

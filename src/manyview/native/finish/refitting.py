@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyview.core.views import View
+from manyview.core.views import AGGREGATIONS, View
 from manyview.errors import UserError
 from manyview.expression.tree import symbol_order
 from manyview.kernel.compile.jit import Array, Record
@@ -16,7 +16,7 @@ from manyview.kernel.solve.fitter import keep_better
 from manyview.kernel.solve.least_squares import Fitter
 from manyview.kernel.solve.losses import PARAMETERS_ONLY, stand_in_power
 from manyview.model.model import Model
-from manyview.model.settings import AGGREGATIONS, Settings
+from manyview.model.settings import Settings
 from manyview.native.evolution.cost import cost_of
 from manyview.native.frames import plain_frame
 from manyview.native.options import Options

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 
 from manyview.core.sampling import some_views
 from manyview.core.views import Floats, View, joined, output_of
-from manyview.fitting.population.structure import design_for
+from manyview.inference.population import drawn_values, new_rows
 from manyview.model.model import Model
+from manyview.model.problem import Factors
 from manyview.report.plots.formula import spelling_notes, typeset_law
 from manyview.report.plots.scene import Scene, scale_axis, set_limits, spaced_along, view_title
 from manyview.report.plots.style import GREY, PAGE_WIDTH, Picture, add_notes, view_colors
-from manyview.stats.population import drawn_values, new_rows
 
 _MOST_VIEWS, _MOST_CURVES, _MOST_GROUPS = 1000, 60, 6
 _POINTS, _NEW_VIEWS, _REPEATS = 120, 2000, 300
@@ -103,9 +103,8 @@ def _groups(model: Model, views: Sequence[View]) -> dict[str, Sequence[View]]:
 
 def _design(model: Model, views: Sequence[View]) -> Floats:
     assert model.population
-    return design_for(
-        model.population.terms, views, model.names.conditions, model.population.levels
-    )
+    factors = Factors(model.population.levels, model.names.conditions)
+    return factors.design(model.population.terms, views)
 
 
 @np.errstate(all="ignore")

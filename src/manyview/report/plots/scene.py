@@ -11,11 +11,11 @@ from matplotlib.ticker import FixedLocator, LogFormatterSciNotation, NullLocator
 
 from manyview.core.views import Floats, View, output_of
 from manyview.data.values.units import header_unit, without_unit
+from manyview.inference.bands import band
 from manyview.model.model import Model
 from manyview.model.names import Names
 from manyview.report.plots.fit_panel import TRAIN_POINTS, curve_at, draw_points, refined, rows_along
 from manyview.report.plots.style import GREY, plain
-from manyview.stats.bands import band
 
 _CURVE_POINTS, _MOST_CURVE_POINTS, _POINTS_A_ROW = 300, 4000, 6
 _MOST_POINTS = 20_000  # of a view, beyond which they only cover each other

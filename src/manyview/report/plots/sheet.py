@@ -12,10 +12,10 @@ from matplotlib.scale import SymmetricalLogTransform
 from matplotlib.transforms import IdentityTransform
 
 from manyview.core.views import Floats, View
+from manyview.inference.bands import band
 from manyview.report.plots.fit_panel import curve_at, refined, rows_along
 from manyview.report.plots.scene import FEW_POINTS, Scene, Series, replicates, view_title
 from manyview.report.plots.style import FONT_SIZE, GREY, view_colors
-from manyview.stats.bands import band
 
 _CORNER, _EXTENT = np.array([0.27, 0.17]), np.array([0.68, 0.64])  # of a panel, in its cell
 _MARGIN = 0.1  # of the data's span

@@ -12,7 +12,7 @@ import pandas as pd
 
 from manyview.core.views import View
 from manyview.errors import counted
-from manyview.kernel.solve.least_squares import refit_parameters
+from manyview.native.refitting import refit_parameters
 from manyview.stats.scores import worst_view_score
 from manyview.studies.common.analysis.statistics import (
     DrawsWithin,

@@ -55,6 +55,6 @@ def _extended(run: Run, views: Sequence[View]) -> Run:
 
 def _for_all(model: Model, views: Sequence[View]) -> Model:
     """One view can't tell what the views share, so each gets its own value of every number."""
-    from manyview.fitting.solve.lifting import fitted_to, lifted
+    from manyview.estimation.lifting import fitted_to, lifted
 
     return fitted_to(lifted(model) if len(model.parameters) == 1 else model, views)

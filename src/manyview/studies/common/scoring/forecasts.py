@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Floats, View, joined
+from manyview.model.families.family import LOG_ROOT_2PI, Family
 from manyview.model.model import Model
-from manyview.stats.families.family import LOG_ROOT_2PI, Family
 from manyview.studies.common.scoring.scores import BAND_LEVEL
 
 
@@ -110,7 +110,9 @@ class Forecast:
     @cached_property
     def band(self) -> tuple[Floats, Floats]:
         """The ends of each row's prediction interval, or NaN where the model has none."""
-        from manyview.stats.bands import band  # here, since most studies need no SciPy for scores
+        from manyview.inference.bands import (
+            band,
+        )  # here, since most studies need no SciPy for scores
 
         model = self.with_bands()
         ends = [

@@ -10,12 +10,12 @@ import numpy as np
 
 from manyview.core.views import Floats, Split, View
 from manyview.errors import UserError
+from manyview.model.families.family import Family
+from manyview.model.families.normal import BySize, Known
+from manyview.model.families.relative import Relative
 from manyview.model.inference import Inference
 from manyview.model.model import Model
 from manyview.stats.criteria import criteria
-from manyview.stats.families.family import Family
-from manyview.stats.families.normal import BySize, Known
-from manyview.stats.families.relative import Relative
 from manyview.studies.common.scoring.forecasts import Forecast, Rows
 from manyview.studies.common.scoring.scores import BAND_LEVEL, MSE, Score, Scoring
 from manyview.studies.common.scoring.unseen_views import N_HALVINGS, for_new_views, halved
@@ -171,8 +171,8 @@ class Judge:
 
         @cache
         def with_bands() -> Model:
-            from manyview.fitting.infer.estimate import Estimate  # SciPy is slow to load
-            from manyview.fitting.solve.formula_fit import Method
+            from manyview.estimation.fitting import Method
+            from manyview.inference.estimate import Estimate  # SciPy is slow to load
 
             if model.inference:
                 return model

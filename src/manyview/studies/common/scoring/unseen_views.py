@@ -45,7 +45,7 @@ def with_unseen_views(model: Model, split: Split) -> tuple[Model, Split]:
 
 def _parameters_for(model: Model, view: View) -> dict[str, float]:
     """The fit starts from each known view's parameters, and the closest fit counts."""
-    from manyview.kernel.solve.least_squares import refit_parameters  # Numba is slow to load
+    from manyview.native.refitting import refit_parameters  # Numba is slow to load
 
     if not model.n_params:
         return {}

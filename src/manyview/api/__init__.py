@@ -1,0 +1,1 @@
+"""What Python programs call and get back. It computes nothing itself."""

@@ -1,0 +1,1 @@
+"""Fits a law: one objective, one optimiser, one multistart and one choice of noise."""

@@ -1,0 +1,155 @@
+"""Fits of laws as the rest of manyview holds them: as models, and as specifications."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from manyview.core.views import AGGREGATIONS, Dataset, View
+from manyview.errors import UserError, unknown_name
+from manyview.estimation.fit import finished, fit
+from manyview.estimation.maximum import CLOSELY, ROUGHLY, Fit
+from manyview.estimation.noise import first_family, with_chosen_noise
+from manyview.estimation.origin import Origin
+from manyview.estimation.starts.multistart import Effort
+from manyview.expression.formula import check_size
+from manyview.expression.system import System
+from manyview.expression.tree import Node, role
+from manyview.model.families.family import Family
+from manyview.model.families.normal import Constant
+from manyview.model.law import law_of
+from manyview.model.model import Model
+from manyview.model.parameter import UNBOUNDED, Bounds, Parameter, Scope
+from manyview.model.problem import POOLED, Factors, Problem
+from manyview.specifying.specification import Specification
+
+
+@dataclass(frozen=True)
+class Method:
+    """All that makes a `Problem` of any law and views, and how hard to try."""
+
+    aggregation: str = POOLED
+    family: Family = field(default_factory=Constant)
+    declared: Mapping[str, Parameter] = field(default_factory=dict)  # by symbol
+    effort: Effort = field(default_factory=Effort)
+    factors: Factors = field(default_factory=Factors)
+    learns_noise: bool = False  # whether `family` is only where to start
+    widening: float = 1.0  # of all variances, where the data hint at another family
+
+    def of(self, spec: Specification) -> "Method":
+        return replace(self, declared=spec.by_symbol)
+
+    def knowing(self, dataset: Dataset) -> "Method":
+        """The levels and conditions of its views."""
+        return replace(self, factors=Factors(dataset.levels, dataset.conditions, dataset.units))
+
+    def problem(self, tree: Node, views: Sequence[View]) -> Problem:
+        """A value that isn't declared has the scope that a stored model's letters stand for."""
+        if self.aggregation not in (POOLED, *AGGREGATIONS):
+            raise unknown_name("aggregation", self.aggregation, AGGREGATIONS)
+        if isinstance(tree, System) and not self.is_least_squares:
+            raise UserError("Rate laws and several y columns take no --aggregation. Leave it out.")
+        check_size(tree)
+        law, scopes = law_of(tree), {"parameter": Scope.OWN, "constant": Scope.SHARED}
+        parameters = [
+            self.declared.get(symbol) or Parameter(symbol, scopes[role(symbol)])
+            for symbol in law.names
+        ]
+        return Problem.of(law, parameters, self.family, views, self.factors, self.aggregation)
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.aggregation in (POOLED, "mean", "sum")
+
+    @property
+    def bounds(self) -> dict[str, Bounds]:
+        return {
+            symbol: parameter.bounds
+            for symbol, parameter in self.declared.items()
+            if parameter.bounds != UNBOUNDED and parameter.scope is not Scope.FIXED
+        }
+
+    @property
+    def fixed(self) -> list[str]:
+        return [symbol for symbol, own in self.declared.items() if own.scope is Scope.FIXED]
+
+
+def fit_formula(
+    tree: Node,
+    views: Sequence[View],
+    method: Method | None = None,
+    hints: Model | Sequence[Mapping[str, float]] = (),
+) -> Model:
+    """`hints` are parameters worth starting from, or an earlier fit to these views."""
+    method = method or Method()
+    problem = method.problem(tree, views)
+    if isinstance(hints, Model):
+        return fit(problem, method.effort, known=problem.table(hints)).model
+    rows = [[hint.get(name, 1) for name in problem.law.names] for hint in hints]
+    table = np.reshape(rows, (len(rows), len(problem.parameters))).astype(float)
+    return fit(problem, method.effort, hints=table).model
+
+
+def fit_specified(spec: Specification, views: Sequence[View], method: Method) -> Specification:
+    """Its own values, if it has any for these views, are among the starts."""
+    problem = method.of(spec).problem(spec.free_tree, views)
+    known = spec.table(len(views)) if spec.values else None
+    return spec.with_table(fit(problem, method.effort, known).values)
+
+
+def settled(model: Model, views: Sequence[View], method: Method, quickly: bool = False) -> Model:
+    """From where it is, to the nearest maximum."""
+    problem = method.problem(model.tree, views)
+    stopping = ROUGHLY if quickly else CLOSELY
+    return finished(problem, problem.table(model), method.effort, stopping).model
+
+
+def settle_specified(
+    spec: Specification, views: Sequence[View], method: Method, quickly: bool = False
+) -> Specification:
+    problem, stopping = (
+        method.of(spec).problem(spec.free_tree, views),
+        ROUGHLY if quickly else CLOSELY,
+    )
+    return spec.with_table(
+        finished(problem, spec.table(len(views)), method.effort, stopping).values
+    )
+
+
+def fit_with_noise(
+    spec: Specification, views: Sequence[View], method: Method
+) -> tuple[Specification, Method]:
+    """A given law, from no starting values, under the noise that it shows."""
+    origin = Origin(spec, views)
+    near = origin.near
+    problem = method.of(near).problem(near.free_tree, views)
+    if method.learns_noise:
+        problem = replace(problem, family=first_family(problem))
+    known = near.table(len(views)) if near.values else None
+    best, method = _with_noise(fit(problem, method.effort, known), method)
+    spec = origin.moved_back(near.with_table(best.values))
+    return spec, method.of(spec)
+
+
+def with_learned_noise(model: Model, views: Sequence[View], method: Method) -> tuple[Model, Method]:
+    """The model is refitted under it."""
+    problem = method.problem(model.tree, views)
+    start = Fit.at(problem, problem.table(model))
+    best, method = _with_noise(start, method)
+    return model if best is start else best.model, method
+
+
+def _with_noise(start: Fit, method: Method) -> tuple[Fit, Method]:
+    if not method.learns_noise:
+        return start, method
+
+    def restart(poor: Fit) -> Fit:
+        with suppress(UserError):
+            return fit(poor.problem, method.effort, poor.values, stopping=ROUGHLY)
+        return poor
+
+    best, widening = with_chosen_noise(start, restart=restart)
+    if best is not start:
+        best = finished(best.problem, best.values, method.effort)
+    return best, replace(method, family=best.problem.family, widening=widening, learns_noise=False)

@@ -1,0 +1,1 @@
+"""Finds the valley of the best fit, so that a law needs no starting values."""

@@ -1,1 +1,0 @@
-"""Fits a given law, with no starting values."""

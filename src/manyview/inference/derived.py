@@ -1,0 +1,166 @@
+"""Numbers that follow from a law's values, such as a half-life, and their ratios between views.
+
+An end of an interval is sought on the surface that passes through the ends of all the values'
+profile intervals, tilted by their correlations. So it is the profile's own for a function of one
+value, and the delta method's for a linear law.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from manyview.core.views import Floats
+from manyview.expression.evaluate import evaluate
+from manyview.expression.tree import Node, input_names
+from manyview.inference.estimate import Estimate
+from manyview.specifying.formula import read_derived
+
+Table = dict[str, Floats]  # by name; by view, the value and the two ends
+
+_ROUNDS, _STEP = 6, 1e-4
+_OPEN, _AS_GOOD_AS_OPEN = 1e8, 1e3  # times a value's other reach
+
+
+def derive(
+    estimate: Estimate,
+    given: Mapping[str, str],
+    reference: str | None,
+    tables: Sequence[Floats] = (),
+    relations: Mapping[str, Node] = {},
+) -> tuple[Table, Table]:
+    """The derived values, and the ratios of those and the parameters to a reference view's.
+
+    `tables` are values, intervals and roots to take in place of the views'. `relations` have
+    taken the place of values, and are in the model's symbols. Each view has them at its conditions.
+    """
+    labels, views = estimate.model.labels(), [view.name for view in estimate.views]
+    relations = {name: tree for name, tree in relations.items() if name not in labels.values()}
+    trees = read_derived(
+        given, [*(labels[symbol] for symbol in estimate.model.symbols), *relations]
+    )
+    inputs = np.array([view.X[0] for view in estimate.views])
+    fixed = {"pi": np.pi} | {labels[symbol]: value for symbol, value in estimate.fixed.items()}
+
+    def of(name: str, values: Floats, at: Floats = inputs) -> Floats:
+        known: dict[str, Any] = fixed | dict(
+            zip(map(labels.__getitem__, estimate.names), values.T, strict=True)
+        )
+        by_symbol = estimate.fixed | dict(zip(estimate.names, values.T, strict=True))
+        by_symbol |= dict(zip(input_names(inputs.shape[1]), at.T, strict=True))
+        known |= {value: evaluate(tree, by_symbol) for value, tree in relations.items()}
+        for one, tree in trees.items():
+            known[one] = evaluate(tree, known)
+        return np.asarray(known[name] + np.zeros(len(values)))
+
+    if not trees and reference is None:
+        return {}, {}
+    values, ends, roots = tables or (estimate.values, estimate.intervals, estimate.covariance.roots)
+    derived = {name: _with_interval(partial(of, name), values, ends, roots) for name in trees}
+    if reference is None:
+        return derived, {}
+    # Each view's parameters and the constants, and then the reference's parameters.
+    base, n_params, n_values = views.index(reference), estimate.free.n_params, len(estimate.names)
+    values, ends = (
+        np.concatenate(
+            [one, np.repeat(one[base : base + 1, :n_params], len(views), axis=0)], axis=1
+        )
+        for one in (values, ends)
+    )
+    n_own, n_rows = estimate.covariance.n_own, roots.shape[1]
+    roots = np.pad(roots, [(0, 0), (0, n_own), (0, n_params)])
+    roots[:, n_rows:, n_values:] = roots[base, :n_own, :n_params]
+    roots[:, n_own:n_rows, n_values:] = roots[base, n_own:n_rows, :n_params]
+    theirs, ratios = [*range(n_values, n_values + n_params), *range(n_params, n_values)], {}
+
+    def ratio(name: str, at: Floats) -> Floats:
+        return of(name, at[:, :n_values]) / of(name, at[:, theirs], inputs[base : base + 1])
+
+    for name in [*(labels[symbol] for symbol in estimate.names[:n_params]), *relations, *trees]:
+        ratios[name] = _with_interval(
+            partial(ratio, name),
+            values,
+            ends,
+            roots,
+        )
+        ratios[name][base] = 1
+    return derived, ratios
+
+
+@np.errstate(all="ignore")
+def _with_interval(
+    function: Callable[[Floats], Floats], values: Floats, ends: Floats, roots: Floats
+) -> Floats:
+    down, up = values - ends[..., 0], ends[..., 1] - values
+    finite = np.fmax(
+        np.abs(values), np.fmin(np.nan_to_num(down, posinf=0), np.nan_to_num(up, posinf=0))
+    )
+    is_open, is_unknown = np.isinf([down, up]), np.isnan(down)
+    down, up = (
+        np.clip(np.nan_to_num(one), 1e-12 * finite + 1e-300, _OPEN * finite + 1e-300)
+        for one in (down, up)
+    )
+    skew = np.log(up / down) + 1e-9
+    lengths = np.hypot.reduce(roots, axis=1, keepdims=True)
+    directions = np.nan_to_num(roots / lengths)
+    correlations = np.where(np.eye(values.shape[1], dtype=bool), 1, directions.mT @ directions)
+
+    def at(z: Floats) -> Floats:
+        """-1 and 1 are the ends of each value's interval."""
+        return function(values + up * np.expm1(skew * z) / np.expm1(skew))
+
+    def slopes(z: Floats) -> Floats:
+        return np.nan_to_num(
+            np.column_stack([at(z + step) - at(z - step) for step in _STEP * np.eye(z.shape[1])]),
+            posinf=0,
+            neginf=0,
+        )
+
+    value, found = function(values), []
+    is_used = slopes(np.zeros(values.shape)) != 0
+    for sign in (-1, 1):
+        z, end, went_open = np.zeros(values.shape), value.copy(), np.zeros(len(value), bool)
+        for turn in range(_ROUNDS):
+            slope = slopes(z * (1 - 2 * _STEP))
+            slope /= np.abs(slope).max(axis=1, keepdims=True)
+            pull = np.einsum("vij,vj->vi", correlations, slope)
+            aim = np.nan_to_num(
+                sign * pull / np.sqrt(np.sum(slope * pull, axis=1, keepdims=True))
+            ).clip(-1, 1)
+            z = (z + aim) / 2 if 0 < turn < _ROUNDS - 1 else aim
+            end = sign * np.fmax(sign * end, sign * at(z))
+            went_open |= np.any(
+                is_used & np.where(z > 0, is_open[1], is_open[0]) & (np.abs(z) > 0.5), axis=1
+            )
+        end = np.where(went_open & (np.abs(end) < np.abs(value) / _AS_GOOD_AS_OPEN), 0, end)
+        found.append(
+            np.where(
+                went_open & (np.abs(end) > _AS_GOOD_AS_OPEN * np.abs(value)), sign * np.inf, end
+            )
+        )
+    low, high = _across_poles(at, value, found[0], found[1], values.shape[1])
+    is_void = np.any(is_used & is_unknown, axis=1) | ~np.isfinite(value)
+    return np.column_stack([value, np.where(is_void, np.nan, low), np.where(is_void, np.nan, high)])
+
+
+def _across_poles(
+    at: Callable[[Floats], Floats], value: Floats, low: Floats, high: Floats, n_values: int
+) -> tuple[Floats, Floats]:
+    """The half-life of a rate whose interval holds 0 has no end on that side."""
+    for axis in np.eye(n_values):
+        for side in (-1, 1):
+            path = np.array(
+                [
+                    at(np.tile(side * share * axis, (len(value), 1)))
+                    for share in np.linspace(0, 1, 17)
+                ]
+            )
+            steps = np.sign(np.diff(path, axis=0))
+            leaps = (path[1:] * path[:-1] < 0) & (steps == -steps[0]) & (steps[0] == np.sign(value))
+            flips = leaps.any(axis=0) | np.isinf(path).any(axis=0)
+            low, high = (
+                np.where(flips & (value < 0), -np.inf, low),
+                np.where(flips & (value > 0), np.inf, high),
+            )
+    return low, high

@@ -1,0 +1,91 @@
+"""What a user says of a formula's values: which are shared or fixed, their starts and bounds."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from manyview.errors import UserError, unknown_name
+from manyview.model.parameter import Bounds, Parameter, Scope
+from manyview.specifying.options import FitOptions
+from manyview.specifying.specification import Specification
+
+_FORMS = {
+    "--distribution": "NAME=log or NAME=normal",
+    "--bound": "NAME=LO:HI, such as k=0:inf",
+    "--derive": "NAME=EXPR, such as half=log(2)/k",
+}
+
+
+def as_declared(
+    spec: Specification, options: FitOptions, others: Collection[str] = ()
+) -> Specification:
+    """`others` are names that may be meant for another law."""
+    starts = {
+        name: _finite(one, "--start", name) for name, one in named_pairs(options.start, "--start")
+    }
+    fixed = {name: _finite(one, "--fix", name) for name, one in named_pairs(options.fix, "--fix")}
+    bounds = {name: _bounds(one, name) for name, one in named_pairs(options.bound, "--bound")}
+    shared = [one.partition("=")[0].strip() for one in options.shared]
+    distributions = dict(named_pairs(options.distribution, "--distribution"))
+    for name in (*shared, *distributions, *starts, *fixed, *bounds):
+        if name not in (*spec.names, *others):
+            raise unknown_name("value of the formula", name, [*spec.names, *others])
+    for name in starts.keys() & fixed.keys():
+        raise UserError(f"{name} is fixed, so it takes no --start.")
+    declared = []
+    for name in spec.names:
+        one = spec.sharing(options.shared)[name]
+        if name in fixed:  # a named law's own range gives way to a fixed value, but not to a start
+            one = Parameter(name, Scope.FIXED, start=fixed[name])
+        elif name in starts and one.scope is Scope.FIXED:  # a first value that is 0 by default
+            one = Parameter(name, Scope.SHARED if name in options.shared else Scope.OWN)
+        one = replace(one, bounds=bounds.get(name, one.bounds), start=starts.get(name, one.start))
+        if one.start is not None and not one.bounds[0] <= one.start <= one.bounds[1]:
+            low, high = one.bounds
+            raise UserError(f"{name}={one.start:g} lies outside its bounds, {low:g} to {high:g}.")
+        declared.append(one)
+    return spec.declaring(declared)
+
+
+def named_pairs(given: Any, flag: str) -> list[tuple[str, Any]]:
+    """From a mapping, or from texts like NAME=V."""
+    if isinstance(given, Mapping):
+        return list(given.items())
+    pairs: dict[str, str] = {}
+    for text in [given] if isinstance(given, str) else given:
+        name, sign, value = (part.strip() for part in str(text).rpartition("="))
+        if not sign:
+            raise UserError(
+                f"Give {flag} as {_FORMS.get(flag, 'NAME=V, such as k=0.5')}, and not as {text!r}."
+            )
+        if name in pairs:
+            raise UserError(f"{flag} is given twice for {name}.")
+        pairs[name] = value
+    return list(pairs.items())
+
+
+def _number(given: Any) -> float:
+    try:
+        return float(given)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _finite(given: Any, flag: str, name: str) -> float:
+    if not math.isfinite(value := _number(given)):
+        raise UserError(f"{flag} needs a finite number for {name}, like 0.5, and not {given!r}.")
+    return value
+
+
+def _bounds(given: Any, name: str) -> Bounds:
+    match given.split(":") if isinstance(given, str) else given:
+        case [low, high]:
+            low = -math.inf if low in (None, "") else _number(low)
+            high = math.inf if high in (None, "") else _number(high)
+            if low < high:
+                return low, high
+    raise UserError(
+        f"The bounds of {name} must be a lower and a higher number, like 0:inf, and not {given!r}. "
+        "To hold a value, use --fix."
+    )
