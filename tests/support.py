@@ -207,3 +207,44 @@ def is_running(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def _censored(random, curve):
+    y = random.normal(curve, 3)
+    return {"y": np.where(y < 15, "<15", y.astype(str))}
+
+
+# For each family: the columns of rows that are drawn about a curve, and the options that name it.
+FAMILIES = {
+    "constant": (lambda random, curve: {"y": random.normal(curve, 3)}, {"errors": "constant"}),
+    "relative": (
+        lambda random, curve: {"y": random.normal(curve, 0.1 * curve)},
+        {"errors": "relative"},
+    ),
+    "log": (lambda random, curve: {"y": random.lognormal(np.log(curve), 0.15)}, {"errors": "log"}),
+    "counts": (lambda random, curve: {"y": random.poisson(curve)}, {"errors": "counts"}),
+    "sigma": (
+        lambda random, curve: {"y": random.normal(curve, curve**0.3), "s": curve**0.3},
+        {"sigma": "s"},
+    ),
+    "binomial": (
+        lambda random, curve: {"y": random.binomial(80, curve / 200), "n": 80},
+        {"trials": "n"},
+    ),
+    "censored": (_censored, {"errors": "constant"}),
+    "robust": (
+        lambda random, curve: {"y": curve + 2 * random.standard_t(3, len(curve))},
+        {"errors": "constant", "robust": True},
+    ),
+}
+
+
+def decays_under(family, random, amplitudes=(80, 100, 120, 140), rates=0.25, n_rows=10):
+    """A*exp(-k*t) with one of `FAMILIES`, and the options for a fit. Chances have A / 200."""
+    draw, options = FAMILIES[family]
+    view = np.repeat(range(len(amplitudes)), n_rows)
+    t = np.tile(np.linspace(0, 9, n_rows), len(amplitudes))
+    rates = np.broadcast_to(rates, len(amplitudes))
+    curve = np.take(amplitudes, view) * np.exp(-rates[view] * t)
+    data = pd.DataFrame({"view": view, "t": t, **draw(random, curve)})
+    return data, {"x": "t", "y": "y", "view": "view", "formula": "A*exp(-k*t)", **options}

@@ -136,17 +136,10 @@ class Result(Findings):
         `interval` is "prediction" for one new measurement, or "confidence" for an exact y.
         `others` are the values of any further inputs.
         """
-        inverter, y = (
-            Inverter(Predictor(self.model, interval, self.estimate.level)),
-            np.atleast_1d(np.asarray(y, float)),
-        )
-        labels = np.broadcast_to(np.asarray(view, object), y.shape)
-        rows = [
-            inverter.of_view(
-                y[[at]], np.array([others], float).reshape(1, -1), self._view_named(label)
-            )[0]
-            for at, label in enumerate(labels)
-        ]
+        inverter = Inverter(Predictor(self.model, interval, self.estimate.level))
+        y = np.atleast_1d(np.asarray(y, float))
+        views = [*map(self._view_named, np.broadcast_to(np.asarray(view, object), y.shape))]
+        rows = inverter.of_rows(y, np.tile(np.ravel(others) * 1.0, (len(y), 1)), views)
         return frames.inverse_frame(rows, inverter.header)
 
     def _view_named(self, label: Any) -> str:

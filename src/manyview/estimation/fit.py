@@ -11,7 +11,7 @@ from manyview.core.views import Floats
 from manyview.errors import UserError, counted
 from manyview.estimation.maximum import CLOSELY, ROUGHLY, Fit, maximum
 from manyview.estimation.optimiser import Stopping
-from manyview.estimation.starts.branches import align
+from manyview.estimation.starts.branches import align, are_in_one_order
 from manyview.estimation.starts.multistart import Effort, Multistart
 from manyview.estimation.starts.screener import Screener, least_squares
 from manyview.expression.system import ROUGH, has_rates
@@ -72,6 +72,17 @@ def finished(problem: Problem, start: Floats, effort: Effort, stopping: Stopping
     is_spoilt &= after > before / effort.pole_penalty
     is_spoilt |= bool(problem.terms) and is_spoilt.any()
     return Fit.at(problem, np.where(is_spoilt[:, None], start, best.values))
+
+
+@np.errstate(all="ignore")
+def realigned(fit: Fit, effort: Effort) -> Fit:
+    """The last steps, or another noise, may have taken a view's alike parts past each other."""
+    problem, values = fit.problem, fit.values.copy()
+    if not np.all(problem.is_own | problem.is_common) or are_in_one_order(problem, values):
+        return fit
+    stand_in = least_squares(problem, fit.model, problem.family.base.IN_LOGS)
+    align(Screener(stand_in, effort.compiles), values, effort.branch_like)
+    return finished(problem, values, effort)
 
 
 def best_start(

@@ -8,7 +8,7 @@ import numpy as np
 
 from manyview.core.views import AGGREGATIONS, Dataset, View
 from manyview.errors import UserError, unknown_name
-from manyview.estimation.fit import finished, fit
+from manyview.estimation.fit import finished, fit, realigned
 from manyview.estimation.maximum import CLOSELY, ROUGHLY, Fit
 from manyview.estimation.noise import first_family, with_chosen_noise
 from manyview.estimation.origin import Origin
@@ -128,7 +128,7 @@ def fit_with_noise(
         problem = replace(problem, family=first_family(problem))
     known = near.table(len(views)) if near.values else None
     best, method = _with_noise(fit(problem, method.effort, known), method)
-    spec = origin.moved_back(near.with_table(best.values))
+    spec = origin.moved_back(near.with_table(realigned(best, method.effort).values))
     return spec, method.of(spec)
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.estimation.block_arrow import reduced
 from manyview.estimation.optimiser import Expansion, Moves, Point, Stopping, optimise
 from manyview.model.problem import Design, Problem
 from manyview.model.rows import Rows
+from manyview.stats.block_arrow import reduced
 
 
 class Likelihood:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.estimation.block_arrow import BlockArrow, lengths_of, reduced
 from manyview.model.problem import Design
 from manyview.model.rows import Rows
+from manyview.stats.block_arrow import BlockArrow, lengths_of, reduced
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Linearisation:
         if self.prior is not None:
             prior = self.prior[:, :, None].repeat(n_weightings, axis=2)
             factors = np.concatenate([factors, prior], axis=1)
-        brakes = np.full((n_columns, n_weightings), damping) if damping else None
+        brakes = np.full((n_columns, n_weightings, 1), damping) if damping else None
         return BlockArrow(factors, self.design, brakes)
 
     def roots(

@@ -17,6 +17,7 @@ from manyview.model.problem import Design, Problem
 # Steps, and the share of the cost that is left to gain. With 1e-14, values are within a millionth
 # of a standard error, which NIST's certified digits need. With 1e-5, a likelihood can be compared.
 CLOSELY, ROUGHLY = Stopping(500, 1e-14), Stopping(25, 1e-5)
+_SOLVED_STEPS = 100  # for a rate law. One that takes more is crawling along a flat valley.
 _SCALE_ROUNDS = 60  # far more than needed: the scale is nearly orthogonal to the values
 
 
@@ -75,15 +76,15 @@ def maximum(
     is_joint = bool(problem.terms) and not holds_coefficients
     views = everyone[None] if is_joint else everyone[:, None]
     design = problem.design if is_joint else Design.of_own(problem.is_own)
-    # A law that is solved numerically has no digits beyond its precision to give.
-    stopping = replace(stopping, relative=max(stopping.relative, problem.law.precision / 10))
+    if problem.law.precision / 10 > stopping.relative:  # it is solved numerically
+        stopping = Stopping(min(stopping.steps, _SOLVED_STEPS), problem.law.precision / 10)
     for _ in range(_SCALE_ROUNDS):
         before = fit.problem.scale
         tables = descended(fit.problem, fit.values[views], views, design, stopping)
         fit = Fit.at(problem, tables.reshape(start.shape))
         if problem.family.has_fixed_weights:
             break
-        if abs(np.log(fit.problem.scale / before)) < np.sqrt(stopping.relative) * 10:
+        if abs(np.log(fit.problem.scale / before)) < np.sqrt(stopping.relative):
             break
     return fit
 

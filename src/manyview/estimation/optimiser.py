@@ -14,11 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.estimation.block_arrow import BlockArrow
 from manyview.model.problem import Design
+from manyview.stats.block_arrow import BlockArrow
 
 COLD = 1e-3  # the first damping from a random start, as Marquardt (1963) has it but for a factor
-_STRIDE = 10.0  # the factor by which the damping changes
+_STRIDE, _CAUTIOUS_STRIDE = 10.0, 2.0  # factors by which the damping changes
+_TRUSTED = 0.75  # of the promised gain, from which the full stride is taken (Moré, 1978)
 _LOOSENED = 1e-5  # of the first damping, at which a fit must still look finished
 _LINEAR_DAMPING = 1e-11  # with less, two alike terms would grow huge and cancel
 _LONGEST_LOG_STEP = 5.0  # a longer one is taken as it is, and may change the value's sign
@@ -59,7 +60,7 @@ class Moves:
     damping: float = 0.0  # at first
     linear: Array | None = None  # marks the values that the residuals are linear in, all at once
     steep: Array | None = None  # marks those that move by factors
-    reach: Callable[[Floats], Floats] | None = None  # the longest step that each may take from here
+    reach: Callable[[Floats, Array], Floats] | None = None  # the longest step from these values
 
 
 class Point(NamedTuple):
@@ -132,11 +133,13 @@ def optimise(objective: Objective, start: Floats, moves: Moves, stopping: Stoppi
         trial = descent.point(descent.moved(here.values, step, moving), moving)
         falls_short = ~(cost - trial.cost > promised / 2)
         trial = descent.with_linear_solved(trial, moving, damping[moving], falls_short)
-        is_better = _gain(here, trial, stopping.blur) > 0
+        gain = _gain(here, trial, stopping.blur)
+        is_better = gain > 0
         best = best.updated(moving, trial, is_better)
+        lowered = damping[moving] / np.where(gain > _TRUSTED * promised, _STRIDE, _CAUTIOUS_STRIDE)
         # Damping as large as the curvature along a step halves it.
         raised = np.fmax(damping[moving] * _STRIDE, promised / length)
-        damping[moving] = np.where(is_better, damping[moving] / _STRIDE, raised)
+        damping[moving] = np.where(is_better, lowered, raised)
     return best
 
 
@@ -161,7 +164,7 @@ class _Descent:
         self.objective, self.moves, design = objective, moves, moves.design
         self.limits = None if moves.limits is None else np.broadcast_to(moves.limits, (2, *shape))
         is_linear = np.zeros(shape[0], bool) if moves.linear is None else moves.linear
-        self.most_damping = np.where(is_linear, _LINEAR_DAMPING, np.inf)[:, None]
+        self.most_damping = np.where(is_linear, _LINEAR_DAMPING, np.inf)[:, None, None]
         is_moved = is_linear[design.moved]
         self.linear_design = Design(
             design.own[is_linear[design.own]], design.moved[is_moved], design.weights[is_moved]
@@ -175,13 +178,13 @@ class _Descent:
     def step(self, here: Point, problems: Array, damping: Floats) -> tuple[Floats, Floats, Floats]:
         """As `BlockArrow.solution`. A value that would run away is braked alone."""
         design, movable = self.moves.design, self._movable(here, problems)
-        by_value = np.minimum(damping, self.most_damping)
+        by_value = np.minimum(damping[:, None], self.most_damping)
         brakes = by_value if damping.any() else None
         step, promised, length = BlockArrow(here.factors, design, brakes, movable).solution()
         if self.moves.reach is None:
             return step, promised, length
-        reach = self.moves.reach(here.values)
-        excess = np.max(np.abs(step) / reach, axis=2) - 1
+        reach = self.moves.reach(here.values, problems)
+        excess = np.abs(step) / reach - 1
         if (excess > 0).any():
             brakes = by_value + np.maximum(excess, 0)
             step, promised, length = BlockArrow(here.factors, design, brakes, movable).solution()
@@ -203,7 +206,7 @@ class _Descent:
         if not self.has_linear or not len(wanted):
             return point
         here, theirs = point.of(wanted), problems[wanted]
-        brakes = np.minimum(damping[wanted], self.most_damping)
+        brakes = np.minimum(damping[wanted, None], self.most_damping)
         arrow = BlockArrow(here.factors, self.linear_design, brakes, self._movable(here, theirs))
         solved = self.point(self._within_limits(here.values + arrow.solution()[0], theirs), theirs)
         return point.updated(wanted, solved, solved.cost < here.cost)

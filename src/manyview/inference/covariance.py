@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.estimation.block_arrow import lengths_of
 from manyview.estimation.linearisation import Linearisation
 from manyview.inference.dispersion import Dispersions
+from manyview.stats.block_arrow import lengths_of
 
 _ENTANGLED = 0.999  # a correlation
 _ROUNDING = 1e-14  # of y: the least noise, or a flat view would settle every value exactly

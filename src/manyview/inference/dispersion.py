@@ -5,6 +5,7 @@ the residuals, as in R's nls, unless the family says what the noise is.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -53,9 +54,8 @@ def own_dispersions(problem: Problem, terms: Terms, n_coefficients: int) -> Disp
     rows = problem.rows
     freedom = rows.lengths - rows_used(problem, n_coefficients)
     freedom = np.where(freedom > 1e-9, freedom, np.nan)
-    return Dispersions(
-        problem.family.own_dispersions(rows.whole, terms, rows.starts, freedom), freedom
-    )
+    factors = problem.family.own_dispersions(rows.whole, terms, rows.starts, freedom)
+    return Dispersions(factors, _worth(freedom, problem))
 
 
 def dispersions_of(problem: Problem, terms: Terms, n_coefficients: int) -> Dispersions:
@@ -72,4 +72,10 @@ def dispersions_of(problem: Problem, terms: Terms, n_coefficients: int) -> Dispe
     whole = problem.family.own_dispersions(
         problem.rows.whole, terms, np.zeros(1, int), np.full(1, spare)
     )
-    return Dispersions.common(float(whole[0]), spare, n_views)
+    return Dispersions.common(float(whole[0]), float(_worth(spare, problem)), n_views)
+
+
+def _worth(spare_rows: Any, problem: Problem) -> Floats:
+    """In degrees of freedom. Below 1, Student's t would have no mean and be far too wide."""
+    worth = spare_rows * problem.family.FREEDOM_OF_A_ROW
+    return np.asarray(np.maximum(worth, np.minimum(spare_rows, 1)))

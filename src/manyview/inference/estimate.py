@@ -101,8 +101,14 @@ class Estimate:
             places = [constants.index(self.names[place]) for place in self.problem.design.moved]
             root = np.reshape(self.earlier.root, (len(constants),) * 2)[:, places]
             known = Known(root, self.earlier.freedom if self.earlier.noise else math.inf)
-        linear, view_weights = self.fit.linearisation, self.problem.view_weights
-        return Covariance(linear, self.weights, self.dispersions, view_weights, known)
+        problem, rows = self.problem, self.problem.rows
+        distrust = self.family.distrust(rows.whole, self.curve, problem.scale) + np.zeros(
+            len(self.curve)
+        )
+        factors = self.dispersions.factors * rows.by_view(distrust) / rows.lengths
+        dispersions = replace(self.dispersions, factors=factors)
+        linear = self.fit.linearisation
+        return Covariance(linear, self.weights, dispersions, problem.view_weights, known)
 
     @cached_property
     def _usual_spreads(self) -> Floats:

@@ -10,6 +10,7 @@ from scipy.special import stdtr
 
 from manyview.core.views import Floats
 from manyview.errors import UserError, unknown_name
+from manyview.expression.system import FAIR
 from manyview.inference.bands import KINDS, or_else, quantile
 from manyview.inference.covariance import root_of
 from manyview.model.families import family_named
@@ -120,6 +121,7 @@ def new_view(
 ) -> Floats:
     """The typical curve, and the band that holds a new view's curve or measurement."""
     (population, names), law = _parts(model), model.without_fixed().law
+    rough = law.roughly(FAIR)  # for draws, whose quantiles have only three digits
     if kind not in (None, *KINDS):
         raise unknown_name("interval", kind, KINDS)
     conditions = model.names.conditions
@@ -144,7 +146,7 @@ def new_view(
             mine := np.flatnonzero(places.ravel() == place), len(mine) // _ROWS + 1
         ):
             with np.errstate(all="ignore"):
-                lines = np.broadcast_to(law.values(X[rows], values), (_DRAWS, len(rows)))
+                lines = np.broadcast_to(rough.values(X[rows], values), (_DRAWS, len(rows)))
                 for at, curves in zip(rows, lines.T, strict=True):
                     if family:
                         spread = or_else(

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.estimation.block_arrow import lengths_of
 from manyview.estimation.likelihood import Likelihood, descend, rounding_of, tables_of
 from manyview.estimation.maximum import Fit
 from manyview.estimation.optimiser import Stopping
 from manyview.inference.bands import quantile
 from manyview.inference.covariance import Covariance
 from manyview.model.problem import Design
+from manyview.stats.block_arrow import lengths_of
 
 # Up to this many own values times rows, the coefficients follow each of them. Beyond it a single
 # view hardly moves them, and their uncertainty only widens its intervals.

@@ -1,12 +1,15 @@
 """What a user says of a formula's values: which are shared or fixed, their starts and bounds."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from manyview.errors import UserError, unknown_name
-from manyview.model.parameter import Bounds, Parameter, Scope
+from manyview.expression.algebra import factors_of, is_call, terms_of
+from manyview.expression.system import System
+from manyview.expression.tree import Node, Symbol, role, symbols, walk
+from manyview.model.parameter import UNBOUNDED, Bounds, Parameter, Scope
 from manyview.specifying.options import FitOptions
 from manyview.specifying.specification import Specification
 
@@ -33,19 +36,47 @@ def as_declared(
             raise unknown_name("value of the formula", name, [*spec.names, *others])
     for name in starts.keys() & fixed.keys():
         raise UserError(f"{name} is fixed, so it takes no --start.")
-    declared = []
+    declared, positive = [], rate_constants(spec) if options.law is None else set()
     for name in spec.names:
         one = spec.sharing(options.shared)[name]
         if name in fixed:  # a named law's own range gives way to a fixed value, but not to a start
             one = Parameter(name, Scope.FIXED, start=fixed[name])
         elif name in starts and one.scope is Scope.FIXED:  # a first value that is 0 by default
             one = Parameter(name, Scope.SHARED if name in options.shared else Scope.OWN)
+        is_signed = (
+            min(starts.get(name, 0), fixed.get(name, 0)) < 0 or distributions.get(name) == "normal"
+        )
+        if name in positive and one.bounds == UNBOUNDED and not is_signed:
+            one = replace(one, bounds=(0.0, math.inf))
         one = replace(one, bounds=bounds.get(name, one.bounds), start=starts.get(name, one.start))
         if one.start is not None and not one.bounds[0] <= one.start <= one.bounds[1]:
             low, high = one.bounds
             raise UserError(f"{name}={one.start:g} lies outside its bounds, {low:g} to {high:g}.")
         declared.append(one)
     return spec.declaring(declared)
+
+
+def rate_constants(spec: Specification) -> set[str]:
+    """The values that multiply or divide a state in a rate, as the k and K of -k*x*(1 - x/K) do.
+
+    Rates that spell out a minus sign mean these to be positive. Rates that have none, such as
+    N*(r + a*N), leave the signs to their values.
+    """
+
+    def within(node: Node) -> Iterator[str]:
+        for _, term in terms_of(node):
+            factors = [factor for _, factor in factors_of(term)[1]]
+            if not any(role(name) == "state" for name in symbols(term)):
+                continue
+            for factor in factors:
+                if isinstance(factor, Symbol) and factor.name.startswith("."):
+                    yield factor.name[1:]
+                elif is_call(factor, "add", "sub"):
+                    yield from within(factor)
+
+    rates = spec.tree.rates if isinstance(spec.tree, System) else ()
+    has_signs = any(is_call(node, "sub", "neg") for rate in rates for node in walk(rate))
+    return {name for rate in rates for name in within(rate)} if has_signs else set()
 
 
 def named_pairs(given: Any, flag: str) -> list[tuple[str, Any]]:

@@ -1,1 +1,1 @@
-"""Scores of a given model: losses, information criteria, and patterns in its residuals."""
+"""Scores of a given model, and the linear algebra of views that they and all fits rest on."""

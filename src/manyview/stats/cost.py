@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from manyview.core.views import Floats, View
+from manyview.core.views import View
 from manyview.expression.algebra import ONE, is_call
 from manyview.expression.tree import Call, Node, Number, Symbol, role, varies, walk
-from manyview.model.law import linearise
 from manyview.model.model import Model
+from manyview.model.problem import Design
+from manyview.model.rows import Rows
+from manyview.stats.block_arrow import BlockArrow, reduced
 from manyview.stats.criteria import symbols_length
 
 NATS_A_SYMBOL = 1.5  # for each parameter and constant, beyond what BIC charges for its values
@@ -67,24 +69,24 @@ def cost_of_values(model: Model, views: Sequence[View]) -> float:
     Unlike in `mdl` they never cost less, or else a law could hide its values under roots, as in
     sqrt(sqrt(A*f(X))).
     """
-    linear, names = linearise(model, views), model.parameter_names + model.constant_names
-    signals = np.concatenate([view.y for view in views]) / linear.scales
-    total, unexplained = 0.0, []
-    for view, start in zip(views, linear.starts, strict=True):
-        rows = slice(start, start + len(view))
-        effects = linear.jacobian[rows] * [
-            model.values_by_symbol(view.name)[name] for name in names
-        ]
-        own, shared = np.hsplit(np.nan_to_num(effects, posinf=0, neginf=0), [model.n_params])
-        total += _cost_of_group(own, signals[rows])
-        unexplained.append(shared - own @ np.linalg.lstsq(own, shared)[0])
-    return total + _cost_of_group(np.concatenate(unexplained), signals)
-
-
-def _cost_of_group(effects: Floats, signal: Floats) -> float:
-    """`effects` has θ ∂f/∂θ for each row and value."""
-    n_rows, n_values = effects.shape
+    rows, is_own = Rows.of(views), np.arange(len(model.symbols)) < model.n_params
     with np.errstate(all="ignore"):
-        sensitivity = np.linalg.slogdet(effects.T @ effects / (signal @ signal)).logabsdet
-    extra = max(sensitivity / 2 - FREE_SENSITIVITY, 0) if sensitivity < math.inf else 0
-    return float(n_values * math.log(n_rows) / 2 + extra)
+        values = rows.by_row(model.table(views)[:, :-1].T)
+        effects = model.law.at_rows(rows.whole.X, values)[1] * values / rows.whole.error_scale
+        signals = rows.whole.y / rows.whole.error_scale
+        columns = np.vstack([np.nan_to_num(effects, posinf=0, neginf=0), signals])
+        arrow = BlockArrow(
+            reduced(columns, rows)[:, :, None], Design.of(is_own, ~is_own, len(views))
+        )
+        squares, is_idle = rows.by_view(signals**2), arrow.unidentified[:, 0]
+        own = arrow.own_log_determinants[0] - model.n_params * np.log(squares)
+        shared = arrow.shared_log_determinant[0] - model.n_constants * np.log(squares.sum())
+    # A group of values is one view's parameters, or the constants.
+    sensitivities = np.append(
+        np.where(is_idle[is_own].any(axis=0), 0, own), shared * ~is_idle[~is_own].any()
+    )
+    extra = np.maximum(np.nan_to_num(sensitivities, posinf=0) / 2 - FREE_SENSITIVITY, 0)
+    as_in_bic = model.n_params * np.log(rows.lengths).sum() + model.n_constants * math.log(
+        len(signals)
+    )
+    return float(as_in_bic / 2 + extra.sum())

@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 
 from manyview.core.views import Array, Floats
-from manyview.estimation.block_arrow import BlockArrow
 from manyview.estimation.likelihood import Likelihood
 from manyview.estimation.optimiser import Expansion, Moves, Stopping, optimise
 from manyview.estimation.population.quadrature import Rule, rule
@@ -23,6 +22,7 @@ from manyview.estimation.random_effects import design_of_effects, penalised
 from manyview.model.population import values_at
 from manyview.model.problem import Design, Problem
 from manyview.model.rows import BLOCK, Rows
+from manyview.stats.block_arrow import BlockArrow
 
 # Quadrature makes up for a mode that is off by a twentieth of a standard deviation.
 _AT_MODE = Stopping(40, absolute=2e-3)
@@ -111,7 +111,7 @@ def conditional_modes(
         rows.factors[:-1] *= stretch[:, None]
         return penalised(rows, loading[..., None], unknowns[:n_effects])
 
-    moves = Moves(design_of_effects(n_effects), reach=lambda unknowns: np.array(_LONGEST_STEP))
+    moves = Moves(design_of_effects(n_effects), reach=lambda *_: np.array(_LONGEST_STEP))
     unknowns = np.concatenate([start, hyper.centres[:, views]])[..., None]
     best = optimise(objective, unknowns, moves, replace(_AT_MODE, steps=steps))
     parts = best.values[:n_effects], linear_at(best.values), best.costs, best.factors

@@ -73,7 +73,7 @@ class _Objective:
         self.curvature = _curvature(point) if self.is_near else point.information
         return self.curvature
 
-    def reach(self, values: Floats) -> Floats:
+    def reach(self, values: Floats, problems: Array) -> Floats:
         """A logarithm moves by 1 at most, and a spread keeps its sign."""
         return reach_of(self.at(values).hyper)[:, None, None]
 

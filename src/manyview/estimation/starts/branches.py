@@ -8,7 +8,7 @@ symmetry, and all views go to one side of it.
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +20,7 @@ from manyview.estimation.starts.waves import angles
 from manyview.expression.algebra import is_call, terms_of
 from manyview.expression.system import System
 from manyview.expression.tree import Call, Node, Symbol, role, symbols, walk
+from manyview.model.problem import Problem
 
 _PASSES = 3  # enough to sort four alike terms
 _STEPS = 40
@@ -35,6 +36,8 @@ class _Move:
     swapped: tuple[tuple[int, int], ...] = ()
     negated: tuple[int, ...] = ()
     turned: Phase | None = None  # by half a cycle
+    # Amplitudes that go with the swapped values. They are refitted, but may be far from each other.
+    along: tuple[tuple[int, int], ...] = field(default=(), compare=False)
 
     @property
     def columns(self) -> list[int]:
@@ -46,7 +49,7 @@ class _Move:
 
     def applied(self, values: Floats) -> Floats:
         moved = values.copy()
-        for pair in self.swapped:
+        for pair in (*self.swapped, *self.along):
             moved[:, pair] = values[:, pair[::-1]]
         moved[:, self.negated] *= -1
         if self.turned:
@@ -92,6 +95,14 @@ def align(screener: Screener, values: Floats, like: Mapping[str, float] | None =
         )
         is_allowed = (low <= wrapped) & (wrapped <= high)
         values[is_allowed, phase.column] = wrapped[is_allowed]
+
+
+def are_in_one_order(problem: Problem, values: Floats) -> bool:
+    """Whether alike parts, such as two exponentials, come in the same order in all views."""
+    if len(values) < 2 or np.sum(~problem.law.linear) < 2 or isinstance(problem.law.tree, System):
+        return True
+    sides = [move.is_usual(values, values) for move in _swaps(problem, set())]
+    return all(side.all() or not side.any() for side in sides)
 
 
 def _share_the_named_end(
@@ -204,14 +215,20 @@ def _moves(screener: Screener, cycles: list[Phase]) -> Iterator[_Move]:
             yield _Move(negated=(frequencies[0], *added))
     yield from (_Move(negated=(column,)) for column in nonlinear if column not in phases)
     yield from (_Move(turned=phase) for phase in cycles)
-    places = {column_of[name] for name in _offsets(screener.tree)} - set(phases)
-    for renaming in _alike_parts(screener.tree):
+    yield from _swaps(screener.problem, {*phases})
+
+
+def _swaps(problem: Problem, phases: set[int]) -> Iterator[_Move]:
+    column_of = {name: column for column, name in enumerate(problem.law.names)}
+    nonlinear = np.flatnonzero(~problem.law.linear).tolist()
+    places = {column_of[name] for name in _offsets(problem.law.tree)} - phases
+    for renaming in _alike_parts(problem.law.tree):
         pairs = {tuple(sorted((column_of[one], column_of[other]))) for one, other in renaming}
         # Peaks are ordered by their centres, not their widths.
         ordered = sorted(pairs, key=lambda pair: (pair[0] not in places, pair))
         swapped = tuple((one, other) for one, other in ordered if one in nonlinear)
-        if swapped and all(screener.is_own[one] == screener.is_own[other] for one, other in pairs):
-            yield _Move(swapped)
+        if swapped and all(problem.is_own[one] == problem.is_own[other] for one, other in pairs):
+            yield _Move(swapped, along=tuple((a, b) for a, b in ordered if a not in nonlinear))
 
 
 def _alike_parts(tree: Node) -> Iterator[set[tuple[str, str]]]:

@@ -43,6 +43,7 @@ _SAME_VALUES = 0.05  # as a share, within which two fits lie in one valley
 @dataclass(frozen=True)
 class Effort:
     is_quick: bool = False  # then it takes a few starts, and doesn't try harder in doubt
+    steps: int = STEPS  # the most from any start
     seed: int = 0
     pole_penalty: float = POLE_PENALTY
     # By default the table's size decides. A search has the compiled fitter loaded anyway, and an
@@ -80,10 +81,16 @@ class Multistart:
         low, high = self.starts.ends
         self._is_delicate = bool(np.any((low < high) & (high - low < _FAR_FROM_ZERO * np.abs(low))))
         self._rounds: list[_Round] = []
+        self._partly_known: Floats | None = None
         self.is_confirmed = False  # whether the best fit of the last rounds turned up again
 
     def run(self, known: Floats | None = None, hints: Floats | None = None) -> Floats:
-        """The best table. `known` is an earlier one, and `hints` are rows worth starting from."""
+        """The best table. `hints` are rows worth starting from.
+
+        `known` is an earlier table. If it has NaN for some values, half the starts keep the others.
+        """
+        if known is not None and np.isnan(known).any():
+            self._partly_known, known = known, None
         hints = np.zeros((0, len(self.held))) if hints is None else hints
         is_thinned = len(self.everyone) > SUBSAMPLE and (self.is_joint or self.starts.IS_COSTLY)
         if is_thinned:
@@ -97,13 +104,21 @@ class Multistart:
             try_edges(self.screener, best, self.held, self.score)
         return best
 
-    def extended(self, best: Floats, hints: Floats) -> Floats:
-        """With the best own values that each view reaches from its row, and from each hint."""
-        tables = np.concatenate([best[None], self._for_all_views(hints)])
-        tables[..., ~self.is_own] = best[:, ~self.is_own]
-        scores = self._race(tables, self.everyone, False, 0, 1, np.full(len(best), np.inf))
+    def extended(
+        self, best: Floats, hints: Floats, views: Array | None = None, eases: bool = False
+    ) -> tuple[Floats, Floats]:
+        """The best own values that these views reach from their rows, and from each hint.
+
+        It gives a row and a score for each. If it `eases`, they go by way of the easier problems.
+        """
+        views = self.everyone if views is None else views
+        tables = np.concatenate([best[None], self._for_all_views(hints)])[:, views]
+        tables[..., ~self.is_own] = best[views][:, ~self.is_own]
+        if eases:
+            self._ease(tables, views, False)
+        scores = self._race(tables, views, False, 0, 1, np.full(len(views), np.inf))
         scores[0] *= 1 - self.screener.same_loss
-        return np.asarray(tables[scores.argmin(axis=0), self.everyone])
+        return tables[scores.argmin(axis=0), np.arange(len(views))], scores.min(axis=0)
 
     def survey(self, best: Floats) -> None:
         """One round, for the sake of `other_minima`, where the best table is known."""
@@ -263,7 +278,7 @@ class Multistart:
             if not len(pending):
                 break
             if jointly and self.is_own.any() and np.isfinite(best).all():
-                best[:] = self.extended(best, best)
+                best[:] = self.extended(best, best)[0]
                 lowest = np.fmin(lowest, self._fit(best[None], pending, True, STEPS)[0])
         self.is_confirmed = bool(hits.min() >= budget.confirmations)
         return best
@@ -295,13 +310,13 @@ class Multistart:
         first_steps = _FIRST_STEPS * (1 + done)
         if jointly and not self.starts.IS_COSTLY and self.is_own.any():
             self._losses(tables, views, False, first_steps)
-        if len(tables) <= n_finalists or first_steps >= STEPS:
-            return self._fit(tables, views, jointly, STEPS, bar)
+        if len(tables) <= n_finalists or first_steps >= self.effort.steps:
+            return self._fit(tables, views, jointly, self.effort.steps, bar)
         losses = self._losses(tables, views, jointly, first_steps)
         ranks = np.argsort(_by_unit(losses, jointly), axis=0, kind="stable")[:n_finalists]
         places = ranks, np.arange(len(views))
         finalists = tables[places]
-        losses[places] = self._losses(finalists, views, jointly, STEPS)
+        losses[places] = self._losses(finalists, views, jointly, self.effort.steps)
         tables[places] = finalists
         return self._scores(tables, views, jointly, losses, bar)
 
@@ -360,8 +375,7 @@ class Multistart:
     def _prepared(self, tables: Floats, views: Array, jointly: bool, done: int) -> Floats:
         """After a round in vain, half of the starts are fitted to easier problems first."""
         screener, half = self.screener, tables[::2].copy()
-        for easier in self.starts.easier_problems():
-            self._losses(half, views, jointly, _FIRST_STEPS, screener.of(easier))
+        self._ease(half, views, jointly)
         tables[::2] = half
         if done > 1 or not (stand_in := self.starts.stand_in()):
             return tables
@@ -372,6 +386,10 @@ class Multistart:
             if not self.held[place] and (jointly or self.is_own[place]):
                 matched[0, :, place] = column[views]
         return np.concatenate([matched, tables])
+
+    def _ease(self, tables: Floats, views: Array, jointly: bool) -> None:
+        for easier in self.starts.easier_problems():
+            self._losses(tables, views, jointly, _FIRST_STEPS, self.screener.of(easier))
 
     def _mix(self, tables: Floats, views: Array, best: Floats, hints: Floats) -> Array:
         """Some starts take values from their view's best fit, and some from a hint.
@@ -395,7 +413,11 @@ class Multistart:
         if jointly:
             return self._for_all_views(self._drawn(self.random.choice(views, count), known))
         drawn = self._drawn(np.tile(views, count), known)
-        return drawn.reshape(count, len(views), len(self.held))
+        tables = drawn.reshape(count, len(views), len(self.held))
+        if self._partly_known is not None:
+            kept = self._partly_known[views]
+            np.copyto(tables[::2], kept, where=~np.isnan(kept))
+        return tables
 
     def _for_all_views(self, rows: Floats) -> Floats:
         tables = self.starts.adapted(rows[:, None].repeat(len(self.everyone), 1), self.everyone)

@@ -69,7 +69,7 @@ class SystemStarts(Starts):
         return tables
 
     def easier_problems(self) -> Sequence[Problem]:
-        return on_early_rows(self.problem) if self.system.states else ()
+        return _on_early_rows(self.problem) if self.system.states else ()
 
     def stand_in(self) -> Problem | None:
         """If every state is measured, the rates can be fitted as plain formulas of the states."""
@@ -148,7 +148,7 @@ class SystemStarts(Starts):
         return sizes
 
 
-def on_early_rows(problem: Problem) -> list[Problem]:
+def _on_early_rows(problem: Problem) -> list[Problem]:
     """A wave or a chaotic course has one minimum over a short time, and many over a long one."""
     rows, problems = problem.rows, []
     times = rows.split(rows.whole.X[:, 0])

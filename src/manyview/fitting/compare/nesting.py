@@ -6,11 +6,11 @@ import numpy as np
 
 from manyview.core.views import View
 from manyview.errors import UserError
-from manyview.estimation.block_arrow import lengths_of
 from manyview.estimation.fitting import Method, fit_specified
 from manyview.expression.system import System
 from manyview.inference.estimate import Estimate
 from manyview.specifying.specification import Specification
+from manyview.stats.block_arrow import lengths_of
 
 _PROBE_ROWS = 60
 _SAME_CURVES = 1e-6  # as a share of their size

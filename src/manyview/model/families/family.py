@@ -69,6 +69,8 @@ class Family:
     HAS_SCALE: ClassVar[bool] = True  # or else the spread is the standard deviation itself
     FOLLOWS_CURVE: ClassVar[bool] = True  # whether the spread depends on it
     IN_LOGS: ClassVar[bool] = False  # whether it is log y that is fitted
+    # What a spare row tells of the scale, in degrees of freedom of normal noise.
+    FREEDOM_OF_A_ROW: ClassVar[float] = 1.0
     WEIGHS_GOODNESS: ClassVar[bool] = False  # whether RSS and R² are of residuals over spreads
     REFUSED: ClassVar[str] = ""  # what `refuses` marks, as in "can't weigh a y of ..."
 
@@ -183,9 +185,21 @@ class Family:
     def own_dispersions(self, rows: View, terms: Terms, starts: Any, freedom: Floats) -> Floats:
         """By view, the factor by which the covariance exceeds the inverse information.
 
-        It is Pearson's χ² for each degree of freedom. A view's rows begin at its entry in `starts`, and leave it so many degrees of `freedom`.
+        It is Pearson's χ² for each degree of freedom. A view's rows begin at its entry in
+        `starts`, and leave it so many degrees of `freedom`.
         """
         return np.asarray(np.add.reduceat(terms.squares, starts) / freedom)
+
+    def distrust(self, rows: View, curve: Floats, scale: float) -> Any:
+        """By row, the information over that part of it which comes from the row's mean.
+
+        The rest comes from its scatter, and is real only if the noise is exactly normal. Noise that
+        grows with the curve is mostly skewed, so a covariance doesn't count on it.
+        """
+        if self.has_fixed_weights or not self.has_scale:
+            return 1.0
+        _, fall, _, growth = self.base.standardised(rows, curve, scale)
+        return 1 + 2 * (growth / fall) ** 2
 
     def common_dispersion(
         self, n_fitted: Floats, views: Sequence[View]

@@ -33,6 +33,8 @@ _NEIGHBOURS = 5
 class Student(Wrapper):
     """The likelihood of t with 2 degrees of freedom. Its scale is estimated even with sigma."""
 
+    FREEDOM_OF_A_ROW = _FREEDOM / (_FREEDOM + 3)  # the ratio of the Fisher informations
+
     @property
     def is_robust(self) -> bool:
         return True

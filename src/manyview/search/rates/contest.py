@@ -12,8 +12,8 @@ import numpy as np
 
 from manyview.core.views import Array, Floats, View
 from manyview.estimation.fitting import Method
+from manyview.estimation.starts.multistart import Effort, Multistart
 from manyview.estimation.starts.screener import Screener
-from manyview.estimation.starts.systems import on_early_rows
 from manyview.expression.system import EXACT, ROUGH, System
 from manyview.model.families.family import Family
 from manyview.model.families.normal import Weighted
@@ -38,6 +38,7 @@ _WORTH_WEIGHING = 25.0  # nats behind the best
 _MENDED = 3  # laws of a round
 _PATTERN = 0.2  # a serial correlation
 _NO_CAPS = 99, 99
+_BRIEF = Effort(is_quick=True, steps=8)
 
 
 class RateContest:
@@ -177,33 +178,27 @@ class RateContest:
         bench = self.bench
         misses = np.nan_to_num(bench.misses(law), nan=np.inf)
         picks = np.flatnonzero(misses > _ASTRAY * bench.noise * bench.lengths)
-        table = law.values[picks]
         if len(picks):
-            helps = 2 * self._descended(law, table, picks) * bench.noise < misses[picks]
-            law.values[picks[helps]] = table[helps]
+            self._restart(law, picks, law.values[:0], misses[picks] / 2)
 
     def _lend(self, law: RateLaw) -> bool:
         """Whether views that fit far worse than the others gain from starting at their values."""
-        bench, is_rate = self.bench, self.bench.solution(law).steep
+        bench = self.bench
         misses = np.nan_to_num(bench.misses(law) / bench.lengths, nan=np.inf)
         poor = np.flatnonzero(misses > _FITS * max(np.median(misses), bench.noise))
         if not len(poor) or not misses.min() < _ASTRAY * bench.noise:
             return False
-        picks, lenders = np.repeat(poor, len(misses)), np.tile(bench.everyone, len(poor))
-        table = np.where(is_rate, law.values[lenders], law.values[picks])
-        losses = self._descended(law, table, picks).reshape(len(poor), -1) * bench.noise
-        helps = losses.min(axis=1) < 0.8 * (misses * bench.lengths)[poor]
-        best = table.reshape(*losses.shape, -1)[range(len(poor)), losses.argmin(axis=1)]
-        law.values = law.values.copy()
-        law.values[poor[helps]] = best[helps]
-        return bool(helps.any())
+        lenders = np.delete(law.values, poor, axis=0)
+        return self._restart(law, poor, lenders, 0.8 * (misses * bench.lengths)[poor])
 
-    def _descended(self, law: RateLaw, table: Floats, picks: Array) -> Floats:
-        """First on the early rows, since a small error in a wave's values grows with time."""
-        screener = self._screener(law, ROUGH)
-        for early in on_early_rows(screener.problem):
-            screener.of(early).each(table, picks, steps=6, tolerance=1e-3)
-        return screener.each(table, picks, steps=8, tolerance=1e-3)
+    def _restart(self, law: RateLaw, views: Array, hints: Floats, to_beat: Floats) -> bool:
+        """Whether any of these views gets below its sum of squares, and so takes new values."""
+        search = Multistart(self._screener(law, ROUGH), _BRIEF)
+        rows, losses = search.extended(law.values, hints, views, eases=True)
+        helps = losses * self.bench.noise < to_beat
+        law.values = law.values.copy()
+        law.values[views[helps]] = rows[helps]
+        return bool(helps.any())
 
     def _screener(self, law: RateLaw, tolerance: float) -> Screener:
         problem = Method(family=Weighted()).problem(law.tree, self.bench.views)

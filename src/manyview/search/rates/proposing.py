@@ -9,7 +9,7 @@ from itertools import chain, combinations, groupby
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.search.rates.regression import RIDGE, regressions, ridge
+from manyview.search.rates.regression import gains_of_terms, regressions
 from manyview.search.rates.responses import Responses
 from manyview.search.rates.terms import Term
 from manyview.stats.criteria import misfit
@@ -20,6 +20,7 @@ Form = frozenset[tuple[int, str]]  # the states' terms, whatever the guesses at 
 _MOST_TERMS = 5  # in a rate
 _AGAIN = 2.0  # nats for a term that another rate has too, since what one state loses another gains
 _OF_OWN_STATE = 0.5  # nats in favour of a term that has the state whose rate it is in
+_A_VIEWS_OWN = 3.0  # the χ² that a coefficient costs if each view has its own, about as in BIC
 _PARENTS = 12  # in a round
 _BEAM, _ADDED, _SWAPPED = 6, 12, 4  # laws of each size, and the terms that each tries
 _HOPELESS = 30.0  # nats behind the best
@@ -105,27 +106,11 @@ class Proposer:
 
     def _with_one_more(self, entries: Entries, spreads: Floats, count: int) -> Iterator[Entries]:
         """By what a term's column would gain, shared or each view's own, less its price."""
-        ours, theirs = self.columns_of(entries), np.append(self.responses.starts, -1)
-        grams = self.responses.grams
-        cross = grams[:, ours][:, :, np.append(ours, theirs).astype(int)] / self.variance
-        inner, cross = cross[..., : len(ours)], cross[..., len(ours) :]
-        solved = np.linalg.solve(
-            np.eye(len(ours)) + inner * spreads**2, np.concatenate([inner, cross], 2)
+        shared, own = gains_of_terms(
+            self.responses, self.columns_of(entries), spreads, self.variance
         )
-        precision, through = solved[..., : len(ours)], solved[..., len(ours) :]
-        held = cross * spreads[:, None] ** 2
-        sizes = grams[:, theirs, theirs] / self.variance - np.sum(held * through, axis=1)
-        pulls = grams[:, theirs, -1] / self.variance - np.einsum(
-            "vkm,vk->vm", held, through[..., -1]
-        )
-        whole = precision.sum(axis=0)
-        centres = np.linalg.solve(whole + ridge(whole), through.sum(axis=0))
-        pulls = pulls - np.einsum("vkm,k->vm", through, centres[:, -1])
-        left = sizes.sum(axis=0) - np.sum(through.sum(axis=0) * centres, axis=0)
-        least = RIDGE / self.variance
-        shared = pulls.sum(axis=0) ** 2 / np.maximum(left, least)
-        own = np.sum(pulls**2 / np.maximum(sizes, least), axis=0) - 3 * len(grams)
-        gains = self.share * np.maximum(shared, own)[:-1] / 2 - self.nats
+        own -= _A_VIEWS_OWN * len(self.responses.grams)
+        gains = self.share * np.maximum(shared, own) / 2 - self.nats
         gains[self.is_barred] = -np.inf
         gains[np.isin(self.kinds, self.kinds[[*entries]])] = -np.inf
         for state, used in Counter(self.parts[one][0] for one in entries).items():

@@ -1,14 +1,15 @@
 """Quick fits of hundreds of laws to the same rows, in units where all columns are about 1."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from manyview.core.sampling import some_rows
 from manyview.core.views import Array, Floats, View, boxes_of, evenly, joined
-from manyview.estimation.fitting import Method
-from manyview.estimation.starts.formulas import Starts
+from manyview.estimation.starts.multistart import NO_POLES, Effort, Multistart
+from manyview.estimation.starts.screener import Screener
 from manyview.expression import tree as trees
 from manyview.expression.algebra import ONE, is_call, operands, without_kinks
 from manyview.expression.formula import MAX_NODES
@@ -22,14 +23,16 @@ from manyview.kernel.solve.separately import fit_each
 from manyview.kernel.solve.work import CURRENT, Work, new_work
 from manyview.model.dimensions import Dimensions, dimensions_of
 from manyview.model.families.family import Family
+from manyview.model.families.normal import Weighted
+from manyview.model.law import law_of
 from manyview.model.model import Model
-from manyview.model.problem import shrunk
+from manyview.model.parameter import Parameter
+from manyview.model.problem import Problem, shrunk
 from manyview.native.frames import free_frame
 from manyview.search.weigh.candidates import Candidate
 from manyview.stats.pattern import any_correlation
 
 _SCOUTS, _LENDERS = 6, 3  # views
-_STARTS, _MORE_FOR_A_VALUE, _MOST_STARTS = 6, 2, 72
 _STEPS, _TOLERANCE, _LAST_STEPS, _FINE = 14, 1e-3, 40, 1e-8
 _POOLED_ROWS, _SCOUTED_ROWS = 256, 48  # the last for each input
 _AS_GOOD = 10.0  # in χ², by which a view's own fit must beat one that is more like the others'
@@ -85,8 +88,10 @@ class Bench:
         thinned = [
             some_rows([self.views[at]], _SCOUTED_ROWS * len(self.inputs))[0] for at in self._scouts
         ]
-        # After the views come all as one, for where none has enough rows, and then the scouts.
-        self._fitted = [*self.views, some_rows([pooled], _POOLED_ROWS)[0], *thinned]
+        # After the views come all as one, for where none has enough rows.
+        self._fitted = [*self.views, some_rows([pooled], _POOLED_ROWS)[0]]
+        scouted = self._fitted[-1:] if is_sparse else thinned
+        self._scouted = Problem.of(law_of(ONE), (), Weighted(), scouted)  # for any law
         self._rows, self._each = pack(self.views), pack(self._fitted)
         self._room = empty_rows(1, np.diff(self._each.first).max(), len(self.inputs))
         self._works: dict[int, tuple[Work, Work]] = {}
@@ -264,43 +269,22 @@ class Bench:
             one.squares = self._fit(one, table, self.everyone, _LAST_STEPS, _FINE)
             one.own = table[:, :-1]
 
-    def _best_of_starts(self, one: Candidate) -> Floats:
-        """For each scout."""
-        n_bent = int(one.is_bent.sum())
-        scouts = len(self.views) + (
-            np.array([0]) if self.is_sparse else 1 + np.arange(len(self._scouts))
+    def _best_of_starts(self, law: Candidate) -> Floats:
+        """For each scout, or if views are sparse for all rows as one."""
+        tree, limits = self._tree(law), law.bounds.T.tolist()
+        parameters = [
+            Parameter(name, bounds=(*ends,)) for name, ends in zip(law.names, limits, strict=False)
+        ]
+        problem = replace(self._scouted, law=law_of(tree), parameters=parameters)
+        known = np.full((len(problem.views), len(law.names)), np.nan)
+        for place, name in enumerate(law.names):
+            if name in law.known:
+                column = law.known[name]
+                known[:, place] = np.median(column) if self.is_sparse else column[self._scouts]
+        effort = Effort(
+            is_quick=True,
+            steps=_STEPS,
+            seed=zlib.crc32(repr(law.tree).encode()),
+            pole_penalty=1 if self._allow_poles else NO_POLES,
         )
-        tree, views = self._tree(one), [self._fitted[at] for at in scouts]
-        random = np.random.default_rng(zlib.crc32(repr(one.tree).encode()))
-        starts = Starts.of(Method().problem(tree, views), (), random)
-        copies = -(-min(_STARTS * _MORE_FOR_A_VALUE**n_bent, _MOST_STARTS) // len(scouts))
-        places = np.repeat(np.arange(len(scouts)), copies + bool(one.known))
-        table = self._table(one, starts.draw(places, {}), len(places))
-        for at, name in enumerate(one.names):
-            if name in one.known:  # half of the starts keep what is known
-                column = (
-                    one.known[name][self._scouts]
-                    if not self.is_sparse
-                    else np.median(one.known[name], keepdims=True)
-                )
-                keeps = np.arange(len(places)) % (copies + 1) % 2 == 0
-                table[keeps, at] = column[places[keeps]]
-        low, high = one.bounds
-        table = np.where(
-            (table < low) & (low > -np.inf),
-            2 * low - table,
-            np.where(table > high, 2 * high - table, table),
-        )
-        squares = self._fit(one, table, scouts[places], _STEPS).reshape(len(scouts), -1)
-        # Of two fits that are alike, that with more positive values reads better.
-        best = np.argmin(
-            squares * (1 + 2e-3 * np.sum(table < 0, axis=1).reshape(squares.shape)), axis=1
-        )
-        return table.reshape(*squares.shape, -1)[np.arange(len(scouts)), best]
-
-    @staticmethod
-    def _table(one: Candidate, drawn: Mapping[str, Floats], count: int) -> Floats:
-        table = np.zeros((count, len(one.names) + 1))
-        for at, name in enumerate(one.names):
-            table[:, at] = drawn[name]
-        return np.nan_to_num(table, nan=1.0)
+        return as_table(Multistart(Screener(problem, compiles=True), effort).run(known))

@@ -1,8 +1,9 @@
 """A law's evidence: its likelihood with all its values integrated out, by Laplace's method.
 
 Each value is either shared by all views, or drawn for each from a population: log-normal if it
-keeps one sign, and else normal. The population's centre and spread are integrated out too. Laws
-with as many values are handled together, so arrays are by law, view and value.
+keeps one sign, and else normal. The population's centre and spread are integrated out too. The
+mode comes from `optimise`, and the volume about it from the same block-arrow matrix. Laws with as
+many values are handled together, so arrays are by value, law and view.
 """
 
 import math
@@ -13,8 +14,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from manyview.core.views import Array, Floats, View
+from manyview.estimation.optimiser import Expansion, Moves, Stopping, optimise
+from manyview.estimation.random_effects import design_of_effects, penalised
+from manyview.model.problem import Design
 from manyview.search.weigh.bench import Bench, as_table
 from manyview.search.weigh.candidates import Candidate
+from manyview.stats.block_arrow import BlockArrow, from_products
 
 # The priors on values, in natural units: factors of e, or less for a value that the curve is
 # very sensitive to.
@@ -25,7 +30,11 @@ NEAR = 3.0  # how far from the data's own size a scale usually lies
 SHARING = 0.5  # the chance that all views share a value
 RIDGE = 2.0  # nats for each way in which the values can drift without changing the curves
 
-_STEPS, _SETTLED = 25, 0.03
+# These steer only the effort.
+_ROUNDS = 12  # of steps toward the mode, in turn with the spreads and the noise
+_TOWARD_MODE = Stopping(3, absolute=0.06)  # which is a gain of 0.03 nats
+_SETTLED = 0.05  # the change of a spread's or the noise's logarithm
+_LARGEST_PRODUCT = 1e30  # where y is about 1. Beyond it, a law has run off.
 _MOST_IN_DOUBT = 6  # values whose sharing is tried in all combinations
 
 Caps = tuple[int, int]  # on parameters, and on constants
@@ -71,9 +80,9 @@ def weigh(bench: Measurer, laws: Sequence[Candidate], share: float, caps: Caps |
                     )
                 continue
             batch = _Batch(bench, group, share)
-            batch.climb()
+            batch.find_modes()
             for _ in range(2 if caps and len(bench.views) > 1 else 0):
-                batch.climb(batch.choose_sharing(caps or (0, 0)))
+                batch.find_modes(batch.choose_sharing(caps or (0, 0)))
             batch.record(caps)
 
 
@@ -88,19 +97,21 @@ def score_apart(
     counts = np.array([len(one.names) for one in laws])[:, None]
     nats = np.maximum([one.nats for one in laws], least_nats)
     variance = max(np.min(squares / (bench.lengths - counts), axis=0).mean(), bench.least_variance)
-    for at, one in enumerate(laws):
-        grams = (
-            np.triu(bench.grams(one, as_table(one.own))[:, :-1, :-1])
-            * one.own[:, None]
-            * one.own[..., None]
+    for at, law in enumerate(laws):
+        stretch = np.vstack([law.own.T, np.zeros(len(law.own))])  # to the values' logarithms
+        products = np.triu(bench.grams(law, as_table(law.own))).transpose(1, 2, 0)
+        products = np.nan_to_num(products * stretch * stretch[:, None]).clip(-1e30, 1e30)
+        widths = WIDTH * _natural_units(
+            np.sqrt(np.einsum("iiv->iv", products)[:-1] / bench.lengths)
         )
-        effects = np.sqrt(np.einsum("vii->vi", grams) / bench.lengths[:, None])
-        widths = WIDTH * _natural_units(effects)
-        scaled = np.nan_to_num(
-            (grams + np.triu(grams, 1).mT) * widths[:, None] * widths[..., None]
-        ).clip(-1e30, 1e30)
-        heights = 1 + np.linalg.eigvalsh(scaled * share / variance).clip(0)
-        occam[at] = np.sum(np.log(heights) / 2 + RIDGE / heights, axis=1) + nats[at]
+        # Each view is a problem of its own, in which the prior on the values is a random effect.
+        rows = Expansion(
+            squares[at, :, None], from_products(products * share / variance)[..., None]
+        )
+        posterior = penalised(rows, np.eye(len(widths))[..., None] * widths, 0 * widths[..., None])
+        arrow = BlockArrow(posterior.factors, design_of_effects(len(widths)))
+        left_open = np.sum(arrow.own_root**2, axis=(0, 1, 3))
+        occam[at] = arrow.own_log_determinants[:, 0] / 2 + RIDGE * left_open + nats[at]
     heights = (
         -share * squares / variance / 2 - occam - share * bench.lengths / 2 * math.log(variance)
     )
@@ -126,257 +137,244 @@ def _misfit(bench: Measurer, share: float, squares: Floats, variance: Floats | f
 
 
 class _Batch:
+    """*Linear* values are on the scales of their links: logarithms, or shares of a usual size."""
+
     def __init__(self, bench: Measurer, laws: Sequence[Candidate], share: float) -> None:
         self.bench, self.laws, self.share = bench, laws, share
-        values, self.everyone = np.array([one.values for one in laws]), np.arange(len(laws))
-        _, self.n_views, self.n_values = values.shape
-        self.signs = np.where(np.sum(np.sign(values), axis=1, keepdims=True) < 0, -1, 1)
-        self.in_logs = np.all(values * self.signs > 0, axis=1, keepdims=True)
-        self.sizes = np.sqrt(np.mean(values**2, axis=1, keepdims=True)).clip(1e-100)
-        self.places = np.where(self.in_logs, np.log(np.abs(values)), values / self.sizes)
-        self.centres = self.places.mean(axis=1, keepdims=True)
-        self.is_shared = np.array([one.is_shared for one in laws])[:, None] | (self.n_views == 1)
-        self.places = np.where(self.is_shared, self.centres, self.places)
-        self.curvature, self.slope, self.squares = self._measured(self.everyone, self.places)
+        values = np.moveaxis(np.array([law.values for law in laws]), -1, 0)
+        self.n_values, n_laws, self.n_views = values.shape
+        self.everyone, everything = np.arange(n_laws), np.ones(self.n_values, bool)
+        self.design = design_of_effects(
+            self.n_values, Design.of(~everything, everything, self.n_views)
+        )
+
+        self.signs = np.where(np.sum(np.sign(values), axis=2, keepdims=True) < 0, -1, 1)
+        self.in_logs = np.all(values * self.signs > 0, axis=2, keepdims=True)
+        self.sizes = np.sqrt(np.mean(values**2, axis=2, keepdims=True)).clip(1e-100)
+        linear = np.where(self.in_logs, np.log(np.abs(values)), values / self.sizes)
+        self.centres = linear.mean(axis=2, keepdims=True)
+        self.is_shared = np.transpose([law.is_shared for law in laws])[..., None] | (
+            self.n_views == 1
+        )
+        self.linear = np.where(self.is_shared, self.centres, linear)
+
+        self.squares, self.factors = self._measured(self.everyone, self.linear)
         self.units = self._units(self.everyone)
-        self.spreads = np.maximum(self.places.std(axis=1, keepdims=True), 2 * SPREAD * self.units)
-        self.variance = np.maximum(self.squares.sum(axis=1) / bench.n_rows, bench.least_variance)
-        if bench.is_sparse:  # the views' differences are still among the residuals
-            self.variance = np.maximum(self.variance / 4, bench.least_variance)
-        self.gains = np.zeros(len(laws))  # from the other ways of sharing
+        self.spreads = np.maximum(self.linear.std(axis=2, keepdims=True), 2 * SPREAD * self.units)
+        # With sparse views, most of what one curve leaves is still the views' differences.
+        variance = self.squares.sum(axis=1) / bench.n_rows / (4 if bench.is_sparse else 1)
+        self.variance = np.maximum(variance, bench.least_variance)
 
-    def _values(self, picks: Array, places: Floats) -> Floats:
-        return np.where(
-            self.in_logs[picks], self.signs[picks] * np.exp(places), places * self.sizes[picks]
-        )
+    def _values(self, picks: Array, linear: Floats) -> Floats:
+        by_factors = self.signs[:, picks] * np.exp(linear)
+        return np.where(self.in_logs[:, picks], by_factors, linear * self.sizes[:, picks])
 
-    def _measured(self, picks: Array, places: Floats) -> tuple[Floats, Floats, Floats]:
-        values, size = self._values(picks, places), self.n_values + 1
-        tables, grams = as_table(values), np.empty((*values.shape[:2], size, size))
-        for at, pick in enumerate(picks.tolist()):
-            grams[at] = self.bench.grams(self.laws[pick], tables[at])
-        tables[..., :-1], tables[..., -1] = (
-            np.where(self.in_logs[picks], values, self.sizes[picks]),
-            1,
-        )
-        grams = np.triu(grams) * tables[..., None] * tables[..., None, :]
-        grams += np.triu(grams, 1).mT
-        is_sound = (np.abs(grams) < 1e30).all(axis=(2, 3))
-        grams[~is_sound] = 0
-        return (
-            grams[..., :-1, :-1],
-            grams[..., :-1, -1],
-            np.where(is_sound, grams[..., -1, -1], np.inf),
-        )
+    def _measured(self, picks: Array, linear: Floats) -> Expansion:
+        """The sums of squares of these laws, in the linear values."""
+        values, size = self._values(picks, linear), self.n_values + 1
+        tables = as_table(np.moveaxis(values, 0, -1))
+        products = np.empty((len(picks), self.n_views, size, size))
+        for place, pick in enumerate(picks.tolist()):
+            products[place] = self.bench.grams(self.laws[pick], tables[place])
+        stretch = np.ones((size, *linear.shape[1:]))
+        stretch[:-1] = np.where(self.in_logs[:, picks], values, self.sizes[:, picks])
+        products = np.triu(products).transpose(2, 3, 0, 1) * stretch * stretch[:, None]
+        is_sound = (np.abs(products) < _LARGEST_PRODUCT).all(axis=(0, 1))
+        factors = from_products(np.ascontiguousarray(np.where(is_sound, products, 0)))
+        return Expansion(np.where(is_sound, products[-1, -1], np.inf), factors)
 
     def _units(self, picks: Array) -> Floats:
-        effects = np.sqrt(np.einsum("fvii->fi", self.curvature[picks]) / self.bench.n_rows)[:, None]
-        return _natural_units(effects)
+        squares = np.sum(self.factors[:-1, :, picks] ** 2, axis=(1, 3))
+        return _natural_units(np.sqrt(squares / self.bench.n_rows))[..., None]
+
+    def _posterior(
+        self, picks: Array, rows: Expansion, spreads: Floats, effects: Floats
+    ) -> Expansion:
+        """Minus twice its logarithm, in the random effects and the centres.
+
+        The prior on a centre lies wherever that is, so it adds a width and no cost. Each view
+        carries an equal part of it.
+        """
+        count, weight = self.n_values, self.share / self.variance[picks, None]
+        identity = np.eye(count)[..., None]
+        factors = np.zeros((count + 1, 2 * count + 1, *rows.costs.shape))
+        factors[:, : count + 1] = rows.factors * np.sqrt(weight)
+        widths = WIDTH * self.units[:, picks] * math.sqrt(self.n_views)
+        factors[:-1, count + 1 :] = identity[..., None] / widths
+        return penalised(
+            Expansion(rows.costs * weight, factors), identity * spreads[..., 0], effects
+        )
 
     def _mode(self, picks: Array, is_shared: Array) -> _Mode:
-        scale = (self.share / self.variance[picks])[:, None, None]
-        curvature, eye = self.curvature[picks] * scale[..., None], np.eye(self.n_values)
-        variances = np.where(is_shared, 0, self.spreads[picks] ** 2)
-        aim = self.slope[picks] * scale + _times(
-            curvature, self.places[picks] - self.centres[picks]
-        )
-        inner = eye + curvature * variances[..., None, :] * (1 + 1e-14 * eye)
-        solved = _solved(inner, np.concatenate([curvature, aim[..., None]], axis=-1))
-        precision, pull, widths = solved[..., :-1], solved[..., -1], WIDTH * self.units[picks]
-        outer = eye + precision.sum(axis=1) * widths * widths.mT * (1 + 1e-14 * eye)
-        left = _solved(outer, np.broadcast_to(eye, outer.shape))
-        shift = _times(left, pull.sum(axis=1) * widths[:, 0])[:, None] * widths
-        occam = np.linalg.slogdet(inner)[1].sum(axis=1) + np.linalg.slogdet(outer)[1]
+        spreads, factors = np.where(is_shared, 0, self.spreads[:, picks]), self.factors[:, :, picks]
+        strays = self.linear[:, picks] - self.centres[:, picks]
+        factors[-1] += np.einsum("crbv,cbv->rbv", factors[:-1], strays)
+        rows = Expansion(self.squares[picks], factors)
+        arrow = BlockArrow(self._posterior(picks, rows, spreads, 0 * strays).factors, self.design)
+        effects, shift = np.split(arrow.solution()[0], 2)
+        widths = WIDTH * self.units[:, picks, 0]
+        left_open = np.sum((arrow.shared_root / widths) ** 2, axis=(0, 1)).clip(0, self.n_values)
         return _Mode(
-            shift,
-            variances * (pull - _times(precision, shift)),
-            (variances * np.einsum("fvii->fvi", precision)).clip(0, 1),
-            -occam / 2 - RIDGE * np.einsum("fii->f", left).clip(0, self.n_values),
+            shift[..., :1],
+            effects * spreads,
+            (1 - np.sum(arrow.own_root**2, axis=0)).clip(0, 1),
+            -arrow.log_determinant / 2 - np.log(widths).sum(axis=0) - RIDGE * left_open,
         )
 
-    def climb(self, picks: Array | None = None) -> None:
-        """Gauss-Newton steps to the likeliest values, in turn with the spreads and the noise."""
+    def find_modes(self, picks: Array | None = None) -> None:
+        """The likeliest values, in turn with the spreads and the noise."""
         picks = self.everyone if picks is None else picks
-        reach, own_reach = np.ones(len(self.laws)), np.ones(self.squares.shape)
-        for _ in range(_STEPS):
+        for _ in range(_ROUNDS):
             if not len(picks := picks[np.isfinite(self.squares[picks]).all(axis=1)]):
                 break
-            mode = self._mode(picks, self.is_shared[picks])
-            places, centres, is_shared = (
-                self.places[picks],
-                self.centres[picks],
-                self.is_shared[picks],
-            )
-            own = mode.deviations - (places - centres)
-            whole = np.abs(mode.shift).max(axis=(1, 2))
-            length = (reach[picks] / np.maximum(whole, 1))[:, None, None]
-            own *= (own_reach[picks] / np.maximum(np.abs(own).max(axis=2) * length[..., 0], 1))[
-                ..., None
-            ]
-            shift = np.nan_to_num(mode.shift * length)
-            ahead = places + shift + np.nan_to_num(own * length)
-            curvature, slope, squares = self._measured(picks, ahead)
-            before = self._costs(picks, self.squares[picks], places - centres).sum(axis=1)
-            moved, stayed = (
-                self._costs(picks, one, at - centres - shift)
-                for one, at in ((squares, ahead), (self.squares[picks], places))
-            )
-            moves = (moved <= stayed) | is_shared.any(axis=2)
-            gain = before - np.where(moves, moved, stayed).sum(axis=1)
-            helps = gain > -1e-6
-            own_reach[picks] = np.where(
-                moved <= stayed + 0.1, np.minimum(2 * own_reach[picks], 1), own_reach[picks] / 3
-            )
-            own_reach[picks[is_shared.any(axis=(1, 2))]] = 1
-            reach[picks] = np.where(helps, np.minimum(2 * reach[picks], 1), reach[picks] / 4)
-            laws, views = np.nonzero(moves & helps[:, None])
-            for ours, theirs in (
-                (self.places, ahead),
-                (self.curvature, curvature),
-                (self.slope, slope),
-                (self.squares, squares),
-            ):
-                ours[picks[laws], views] = theirs[laws, views]
-            self.centres[picks[helps]] += shift[helps]
-            change = self._update_scales(picks, mode)
-            picks = picks[((np.abs(gain) > _SETTLED) | (change > 0.05)) & (reach[picks] > 1e-3)]
+            gain = self._descend(picks)
+            change = self._update_scales(picks)
+            picks = picks[(gain > _TOWARD_MODE.absolute) | (change > _SETTLED)]
 
-    def _costs(self, picks: Array, squares: Floats, deviations: Floats) -> Floats:
-        """Of each view, in nats."""
-        strays = np.where(self.is_shared[picks], 0, deviations / self.spreads[picks])
-        return (
-            np.asarray(
-                self.share * squares / self.variance[picks, None] + np.sum(strays**2, axis=2)
-            )
-            / 2
+    def _descend(self, picks: Array) -> Floats:
+        """A few steps, of a factor of e at most. By how much they lower the cost."""
+        count, spreads = self.n_values, np.where(self.is_shared, 0, self.spreads)[:, picks]
+        centres = np.broadcast_to(self.centres[:, picks], (count, len(picks), self.n_views))
+        effects = np.where(spreads > 0, (self.linear[:, picks] - centres) / spreads, 0)
+        start, reach = (
+            np.concatenate([effects, centres]),
+            np.concatenate([1 / spreads, 1 + 0 * spreads]),
         )
+        known = [Expansion(self.squares[picks], self.factors[:, :, picks])]  # at the start
+        before = self._posterior(picks, known[0], spreads, effects).costs.sum(axis=1)
 
-    def _update_scales(self, picks: Array, mode: _Mode) -> Floats:
-        """By MacKay's fixed point. The largest change of a logarithm."""
-        self.units[picks] = self._units(picks)
-        settled = mode.shares.sum(axis=1, keepdims=True) * (1 - 1 / self.n_views)
-        strays = np.sum((self.places[picks] - self.centres[picks]) ** 2, axis=1, keepdims=True)
-        spreads = np.sqrt((strays + (SPREAD * self.units[picks]) ** 2) / (settled + 1))
-        spreads = np.where(self.is_shared[picks], self.spreads[picks], spreads)
+        def objective(unknowns: Floats, some: Array) -> Expansion:
+            linear = unknowns[count:] + spreads[:, some] * unknowns[:count]
+            rows = known.pop() if known else self._measured(picks[some], linear)
+            return self._posterior(picks[some], rows, spreads[:, some], unknowns[:count])
+
+        moves = Moves(self.design, reach=lambda _, some: reach[:, some])
+        best = optimise(objective, start, moves, _TOWARD_MODE)
+        factors = best.factors[count:, : count + 1] * np.sqrt(
+            self.variance[picks, None] / self.share
+        )
+        self.centres[:, picks] = best.values[count:, :, :1]
+        self.linear[:, picks] = best.values[count:] + spreads * best.values[:count]
+        self.factors[:, :, picks], self.squares[picks] = factors, np.sum(factors[-1] ** 2, axis=0)
+        return before - best.cost
+
+    def _update_scales(self, picks: Array) -> Floats:
+        """By MacKay's (1992) fixed point. The largest change of a logarithm."""
+        self.units[:, picks] = self._units(picks)
+        is_shared, before = self.is_shared[:, picks], self.spreads[:, picks]
+        shares = self._mode(picks, is_shared).shares
+        settled = shares.sum(axis=2, keepdims=True) * (1 - 1 / self.n_views)
+        strays = np.sum(
+            (self.linear[:, picks] - self.centres[:, picks]) ** 2, axis=2, keepdims=True
+        )
+        spreads = np.sqrt((strays + (SPREAD * self.units[:, picks]) ** 2) / (settled + 1))
+        spreads = np.where(is_shared, before, spreads)
+
         n_rows = self.share * self.bench.n_rows
-        spare = np.maximum(n_rows - settled.sum(axis=(1, 2)) - self.n_values, min(1, n_rows / 10))
-        variance = np.maximum(
-            self.share * self.squares[picks].sum(axis=1) / spare, self.bench.least_variance
-        )
-        change = np.maximum(
-            np.abs(np.log(spreads / self.spreads[picks])).max(axis=(1, 2)),
-            np.abs(np.log(variance / self.variance[picks])),
-        )
-        self.spreads[picks], self.variance[picks] = spreads, variance
+        spare = np.maximum(n_rows - settled.sum(axis=(0, 2)) - self.n_values, min(1, n_rows / 10))
+        variance = self.share * self.squares[picks].sum(axis=1) / spare
+        variance = np.maximum(variance, self.bench.least_variance)
+        of_spreads = np.abs(np.log(spreads / before)).max(axis=(0, 2))
+        change = np.maximum(of_spreads, np.abs(np.log(variance / self.variance[picks])))
+        self.spreads[:, picks], self.variance[picks] = spreads, variance
         return np.asarray(change)
 
-    def _height(self, picks: Array, is_shared: Array, mode: _Mode, deviations: Floats) -> Floats:
-        """All of the evidence but the misfit."""
-        usual = SPREAD * self.units[picks] / self.spreads[picks]
-        sharpness = (
-            2 * np.sum(mode.shares**2, axis=1, keepdims=True) * (1 - 1 / self.n_views)
-            + 2 * usual**2
-        )
+    def _without_misfit(self, is_shared: Array, mode: _Mode, deviations: Floats) -> Floats:
+        """All other parts of each law's evidence. A spread is integrated out by Laplace too."""
+        usual = SPREAD * self.units / self.spreads
+        of_rows = np.sum(mode.shares**2, axis=2, keepdims=True) * (1 - 1 / self.n_views)
+        sharpness = 2 * of_rows + 2 * usual**2
         of_spread = np.log(2 * usual) - usual**2 / 2 - np.log(sharpness) / 2 + math.log(1 - SHARING)
-        strays = np.sum((deviations / self.spreads[picks]) ** 2, axis=1, keepdims=True)
+        strays = np.sum((deviations / self.spreads) ** 2, axis=2, keepdims=True)
         parts = np.where(is_shared, math.log(SHARING) * (self.n_views > 1), of_spread - strays / 2)
-        return np.asarray(mode.occam + parts.sum(axis=(1, 2)))
+        return np.asarray(mode.occam + parts.sum(axis=(0, 2)))
 
     def _ways(self) -> tuple[Array, Floats, Floats]:
-        """By way of sharing and law: what is shared, about what evidence, and the places."""
-        picks, ways = self.everyone, []
-        shares = self._mode(picks, np.zeros_like(self.is_shared)).shares.mean(axis=1)
-        ranks = np.argsort(np.argsort(shares, axis=1), axis=1).clip(max=_MOST_IN_DOUBT)
-        pinned = np.array([one.pinned for one in self.laws])
+        """For each way of sharing: what is shared, about what evidence, and the linear values."""
+        shares = self._mode(self.everyone, np.zeros_like(self.is_shared)).shares.mean(axis=2)
+        ranks = np.argsort(np.argsort(shares, axis=0), axis=0).clip(max=_MOST_IN_DOUBT)
+        pinned, ways = np.transpose([law.pinned for law in self.laws]), []
         for marks in product([False, True], repeat=min(self.n_values, _MOST_IN_DOUBT)):
-            is_shared = np.array([*marks, False])[ranks][:, None]
-            mode = self._mode(picks, is_shared)
-            step = self.centres + mode.shift + mode.deviations - self.places
-            gain = np.sum(step * (self.slope - _times(self.curvature, step) / 2), axis=(1, 2))
-            height = (
-                self._height(picks, is_shared, mode, mode.deviations)
-                + gain * self.share / self.variance
-            )
-            height = np.where(
-                (pinned & ~is_shared[:, 0]).any(axis=1) | np.isnan(height), -np.inf, height
-            )
-            ways.append((is_shared, height, self.places + step))
-        is_shared, heights, places = map(np.array, zip(*ways, strict=True))
-        return is_shared, heights, places
+            is_shared = np.array([*marks, False])[ranks][..., None]
+            mode = self._mode(self.everyone, is_shared)
+            step = self.centres + mode.shift + mode.deviations - self.linear
+            moves = np.einsum("crbv,cbv->rbv", self.factors[:-1], step)
+            gain = np.sum(moves * (self.factors[-1] - moves / 2), axis=(0, 2))
+            evidence = self._without_misfit(is_shared, mode, mode.deviations)
+            evidence += gain * self.share / self.variance
+            is_barred = (pinned & ~is_shared[..., 0]).any(axis=0) | np.isnan(evidence)
+            ways.append((is_shared, np.where(is_barred, -np.inf, evidence), self.linear + step))
+        is_shared, evidences, linear = map(np.array, zip(*ways, strict=True))
+        return is_shared, evidences, linear
 
-    def _allowed(self, ways: Array, heights: Floats, caps: Caps) -> Floats:
-        n_params = np.sum(~ways, axis=(2, 3))
-        excess = np.maximum(n_params - caps[0], 0) + np.maximum(
-            self.n_values - n_params - caps[1], 0
-        )
-        return np.where(excess == excess.min(axis=0), heights, -np.inf)
+    def _allowed(self, ways: Array, evidences: Floats, caps: Caps) -> Floats:
+        """Only of the ways that break the caps least."""
+        n_params = np.sum(~ways, axis=(1, 3))
+        n_constants = self.n_values - n_params
+        excess = np.maximum(n_params - caps[0], 0) + np.maximum(n_constants - caps[1], 0)
+        return np.where(excess == excess.min(axis=0), evidences, -np.inf)
 
     def choose_sharing(self, caps: Caps) -> Array:
         """The laws whose sharing has changed."""
-        ways, heights, places = self._ways()
-        best = self._allowed(ways, heights, caps).argmax(axis=0), self.everyone
-        picks = np.flatnonzero((ways[best] != self.is_shared).any(axis=(1, 2)))
-        self.is_shared = ways[best]
+        ways, evidences, linear = self._ways()
+        best = self._allowed(ways, evidences, caps).argmax(axis=0)
+        is_shared, aim = (part[best, :, self.everyone].swapaxes(0, 1) for part in (ways, linear))
+        picks = np.flatnonzero((is_shared != self.is_shared).any(axis=(0, 2)))
+        self.is_shared = is_shared
         # A long step may overshoot, so it is cut to a factor of e, and then made to share.
-        step = np.nan_to_num(places[best] - self.places)[picks]
-        ahead = self.places[picks] + step / np.maximum(np.abs(step).max(axis=2, keepdims=True), 1)
-        self.centres[picks] = ahead.mean(axis=1, keepdims=True)
-        self.places[picks] = np.where(self.is_shared[picks], self.centres[picks], ahead)
-        self.curvature[picks], self.slope[picks], self.squares[picks] = self._measured(
-            picks, self.places[picks]
+        step = np.nan_to_num(aim - self.linear)[:, picks]
+        ahead = self.linear[:, picks] + step / np.maximum(np.abs(step).max(axis=0), 1)
+        self.centres[:, picks] = ahead.mean(axis=2, keepdims=True)
+        self.linear[:, picks] = np.where(is_shared[:, picks], self.centres[:, picks], ahead)
+        self.squares[picks], self.factors[:, :, picks] = self._measured(
+            picks, self.linear[:, picks]
         )
         return picks
 
     def _remoteness(self) -> Floats:
         """A scale that lies far outside the data is less likely than the prior about it allows."""
-        counts = (
-            np.array([one.is_bent & (not one.is_raw) for one in self.laws]) & self.in_logs[:, 0]
-        )
-        beyond = np.maximum(np.abs(self.centres[:, 0]) - NEAR, 0) / WIDTH
-        return np.asarray(np.sum(np.minimum(beyond**2 / 2, NEAR), axis=1, where=counts))
+        is_scale = np.transpose([law.is_bent & (not law.is_raw) for law in self.laws])
+        beyond = np.maximum(np.abs(self.centres[..., 0]) - NEAR, 0) / WIDTH
+        costs = np.minimum(beyond**2 / 2, NEAR)
+        return np.asarray(np.sum(costs, axis=0, where=is_scale & self.in_logs[..., 0]))
 
     def record(self, caps: Caps | None) -> None:
-        picks, squares = self.everyone, self.squares.sum(axis=1)
-        mode = self._mode(picks, self.is_shared)
-        evidence = _misfit(self.bench, self.share, squares, self.variance)
-        evidence += self._height(picks, self.is_shared, mode, self.places - self.centres)
+        """Writes each law's evidence and values into it."""
+        mode = self._mode(self.everyone, self.is_shared)
+        evidence = _misfit(self.bench, self.share, self.squares.sum(axis=1), self.variance)
+        evidence += self._without_misfit(self.is_shared, mode, self.linear - self.centres)
         evidence -= self._remoteness()
-        uncapped = [(0.0, 0)] * len(picks)
-        ways, chances = self.is_shared[None], np.ones((1, len(picks)))
+        uncapped = [(0.0, 0)] * len(self.laws)
+        ways, chances = self.is_shared[None], np.ones((1, len(self.laws)))
         if caps and self.n_views > 1:
-            ways, heights, *_ = self._ways()
-            ours = np.where((ways == self.is_shared).all(axis=(2, 3)), heights, -np.inf).max(axis=0)
-            others = np.nan_to_num(self._allowed(ways, heights, caps) - ours, nan=0, neginf=-99)
+            ways, evidences, _ = self._ways()
+            is_ours = (ways == self.is_shared).all(axis=(1, 3))
+            ours = np.where(is_ours, evidences, -np.inf).max(axis=0)
+            others = np.nan_to_num(self._allowed(ways, evidences, caps) - ours, nan=0, neginf=-99)
             odds = np.exp(others.clip(max=0))
             evidence += np.log(np.maximum(odds.sum(axis=0), 1))
             chances = odds / np.maximum(odds.sum(axis=0), 1)
-            n_params = np.sum(~ways, axis=(2, 3))[heights.argmax(axis=0), picks]
-            uncapped = [*zip((heights.max(axis=0) - ours).tolist(), n_params.tolist(), strict=True)]
-        tables = as_table(self._values(picks, self.places))
-        for at, one in enumerate(self.laws):
-            is_sound = (
-                evidence[at] < np.inf
-                and self.bench.is_defined(one, tables[at], self.bench.everyone).all()
-            )
-            one.evidence = float(evidence[at]) if is_sound else -math.inf
-            if is_sound:
-                one.values, one.is_shared = tables[at, :, :-1], self.is_shared[at, 0]
-                is_other = (ways[:, at, 0] != one.is_shared).any(axis=1)
-                second = np.argmax(chances[:, at] * is_other)
-                one.sharings = [(one.is_shared, float(chances[:, at].max()) or 1.0)]
-                one.sharings += (
-                    [(ways[second, at, 0], float(chances[second, at]))] if is_other[second] else []
-                )
-                one.uncapped, one.variance = uncapped[at], float(self.variance[at])
+            # A cap on parameters can only have barred a way that has more of them.
+            counts = np.sum(~ways, axis=(1, 3))
+            freer = np.where(counts >= np.sum(~self.is_shared, axis=(0, 2)), evidences, -np.inf)
+            n_params, gains = counts[freer.argmax(axis=0), self.everyone], freer.max(axis=0) - ours
+            uncapped = [*zip(gains.tolist(), n_params.tolist(), strict=True)]
+
+        tables = as_table(np.moveaxis(self._values(self.everyone, self.linear), 0, -1))
+        for place, (law, table) in enumerate(zip(self.laws, tables, strict=True)):
+            is_defined = self.bench.is_defined(law, table, self.bench.everyone).all()
+            if not (evidence[place] < np.inf and is_defined):
+                law.evidence = -math.inf
+                continue
+            law.evidence, law.variance = float(evidence[place]), float(self.variance[place])
+            law.values, law.is_shared = table[:, :-1], self.is_shared[:, place, 0]
+            law.sharings = _likeliest_two(law.is_shared, ways[:, :, place, 0], chances[:, place])
+            law.uncapped = uncapped[place]
 
 
-def _times(matrices: Floats, vectors: Floats) -> Floats:
-    return np.asarray((matrices @ vectors[..., None])[..., 0])
-
-
-def _solved(matrices: Floats, right: Floats) -> Floats:
-    matrices = np.nan_to_num(matrices, posinf=0, neginf=0)
-    try:
-        return np.asarray(np.linalg.solve(matrices, right))
-    except np.linalg.LinAlgError:  # rounding has made one of them singular
-        return np.asarray(np.linalg.pinv(matrices) @ right)
+def _likeliest_two(chosen: Array, ways: Array, chances: Floats) -> list[tuple[Array, float]]:
+    """The chosen way of sharing, and the best other one, with their chances."""
+    is_other = (ways != chosen).any(axis=1)
+    second = np.argmax(chances * is_other)
+    others = [(ways[second], float(chances[second]))] if is_other[second] else []
+    return [(chosen, float(chances.max()) or 1.0), *others]

@@ -105,7 +105,11 @@ def _barred(contest: Contest, top: Kin) -> float:
 
 
 def _wanted(ranked: Sequence[Kin], room: int, n_rows: int) -> list[Kin]:
-    """The leaders, then named laws that the data allow, and then the rest of either kind."""
+    """The leaders, then named laws that the data allow, and then the rest of either kind.
+
+    The named law that fits most closely is always among them. Rows that are discounted for a
+    pattern may give it little weight, but it is the one that a user would find by least squares.
+    """
     leaders = [kin for kin in ranked if kin.score - ranked[0].score > math.log(_NEGLIGIBLE)]
     first = leaders[: (room + 1) // 2]
     named = [kin for kin in ranked if kin.best.law and not kin.way]
@@ -120,9 +124,10 @@ def _wanted(ranked: Sequence[Kin], room: int, n_rows: int) -> list[Kin]:
         )
     )
     allowed = [kin for kin in named if kin in leaders or kin.best.is_favoured]
+    closest = sorted(allowed, key=lambda kin: _misfit(kin, n_rows))[:1]
     likely = [kin for kin in leaders if kin.score - ranked[0].score > math.log(_UNLIKELY)]
     chosen = dict.fromkeys(
-        [*first, *allowed[:_FOR_NAMES], *named[: room // 3], *likely, *named, *leaders]
+        [*first, *closest, *allowed[:_FOR_NAMES], *named[: room // 3], *likely, *named, *leaders]
     )
     return sorted([*chosen][:room], key=ranked.index)
 

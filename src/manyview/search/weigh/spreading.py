@@ -24,7 +24,9 @@ def on_all_views(spec: Specification, seen: Sequence[View], views: Sequence[View
     search = Multistart(Screener(least_squares(problem), compiles=True), COMPILED)
     places, known = {view.name: at for at, view in enumerate(views)}, spec.table(len(seen))
     first, *lenders = known[evenly(len(seen), _LENDERS)]
-    table = search.extended(np.tile(first, (len(views), 1)), np.reshape(lenders, (-1, len(first))))
+    table, _ = search.extended(
+        np.tile(first, (len(views), 1)), np.reshape(lenders, (-1, len(first)))
+    )
     table[[places[view.name] for view in seen]] = known
     return spec.with_table(table)
 

@@ -25,6 +25,7 @@ from manyview.model.rows import Rows
 
 # A column of length 1 of which less than 1e-12 is left depends on the others, but for rounding.
 _DEPENDENT = 1e-24
+_ROUNDED_PRODUCT = 1e-15  # likewise, for a column of which only products are known
 _INVOLVED = 1e-3  # the part of an unknown in a flat direction, from which it is unidentified
 
 
@@ -104,12 +105,28 @@ def reduced(columns: Floats, rows: Rows) -> Floats:
     return np.asarray(factors.swapaxes(0, 1) * np.sqrt(pivots))
 
 
+def from_products(products: Floats) -> Floats:
+    """Factors like those of `reduced`, where only the columns' products are at hand (Cholesky).
+
+    The products are by column, column and any further axes. Their upper triangle counts. If only
+    its first rows are given, the factors have only so many.
+    """
+    left, factors = products.copy(), np.zeros(products.swapaxes(0, 1).shape)
+    for place in range(len(products)):
+        pivot = left[place, place]
+        is_firm = pivot > _ROUNDED_PRODUCT * products[place, place]
+        row = left[place, place:] * _inverse_or_zero(np.sqrt(pivot * is_firm))
+        factors[place:, place] = row
+        left[place + 1 :, place + 1 :] -= row[1 : len(left) - place, None] * row[1:]
+    return factors
+
+
 class BlockArrow:
     """Minimises |residuals - Jacobian · step|² + Σ damping · (step · length of its column)².
 
     `factors` has a column for each value and a last one for the residuals, and is by column, row,
-    problem and view. `damping` is by value and problem. A value that isn't `movable`, which is by
-    value, problem and view, stays where it is.
+    problem and view. `damping` and `movable` are by value, problem and view, or broadcast to that.
+    A value that isn't movable stays where it is.
     """
 
     def __init__(
@@ -128,7 +145,7 @@ class BlockArrow:
         columns = np.zeros((n_own + len(design.moved) + 1, n_rows + n_brakes, *stack))
         own, shared = columns[:n_own, :n_rows], columns[n_own:-1, :n_rows]
         own[:], columns[-1, :n_rows] = jacobian[design.own], factors[-1]
-        self._own_units = _inverse_or_zero(np.abs(own).max(axis=1))
+        self._own_units = _inverse_or_zero(np.abs(own).max(axis=1, initial=0))
         own *= self._own_units[:, None]
         self._shared_units = np.zeros((0, stack[0]))
         if len(design.moved):
@@ -137,7 +154,7 @@ class BlockArrow:
             shared *= self._shared_units[:, None, :, None]
         if damping is not None:
             places = np.arange(n_own)
-            columns[places, n_rows + places] = np.sqrt(damping[design.own])[..., None]
+            columns[places, n_rows + places] = np.sqrt(damping[design.own])
 
         self._own = _orthogonalised(columns, n_own, _within_views, lambda sums: sums[:, None])
         self._left = columns[n_own:]  # what no view's own unknowns can make up for
@@ -149,7 +166,7 @@ class BlockArrow:
         brakes = np.zeros((count, n_problems, count - 1))
         if self._damping is not None:
             places = np.arange(count - 1)
-            brakes[places, :, places] = np.sqrt(self._damping[self.design.moved])
+            brakes[places, :, places] = np.sqrt(self._damping[self.design.moved].max(axis=2))
         rows = self._left.swapaxes(1, 2).reshape(count, n_problems, -1)
         columns = np.concatenate([rows, brakes], axis=2)
         return _orthogonalised(columns, count - 1, np.vecdot, lambda sums: sums[..., None]), columns
@@ -180,10 +197,14 @@ class BlockArrow:
         return _log_product(self._own.pivots, self._own_units)
 
     @property
+    def shared_log_determinant(self) -> Floats:
+        """Of what is then left for the coefficients, by problem."""
+        return _log_product(self._shared[0].pivots, self._shared_units)
+
+    @property
     def log_determinant(self) -> Floats:
         """Of the whole information, by problem."""
-        shared = _log_product(self._shared[0].pivots, self._shared_units)
-        return np.asarray(self.own_log_determinants.sum(axis=1) + shared)
+        return np.asarray(self.own_log_determinants.sum(axis=1) + self.shared_log_determinant)
 
     @property
     def squares(self) -> Floats:
@@ -210,6 +231,11 @@ class BlockArrow:
     def left_of_coefficients(self) -> Floats:
         """The coefficients' columns, once each view's own unknowns have made up for them."""
         return np.asarray(self._left[:-1] * self._shared_lengths[:, None, :, None])
+
+    @property
+    def left_of_residuals(self) -> Floats:
+        """Likewise."""
+        return np.asarray(self._left[-1])
 
     @property
     def shared_basis(self) -> Floats:
