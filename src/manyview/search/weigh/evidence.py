@@ -331,6 +331,13 @@ class _Batch:
         )
         return picks
 
+    def _shortfall(self, linear: Floats) -> Floats:
+        """Of the likelihood at these values, below what the quadratic promises for them."""
+        moves = np.einsum("crbv,cbv->rbv", self.factors[:-1], linear - self.linear)
+        promised = np.sum((self.factors[-1] - moves) ** 2, axis=(0, 2))
+        found = self._measured(self.everyone, linear).costs.sum(axis=1)
+        return np.asarray(np.maximum(found - promised, 0) * self.share / self.variance / 2)
+
     def _remoteness(self) -> Floats:
         """A scale that lies far outside the data is less likely than the prior about it allows."""
         is_scale = np.transpose([law.is_bent & (not law.is_raw) for law in self.laws])
@@ -347,17 +354,17 @@ class _Batch:
         uncapped = [(0.0, 0)] * len(self.laws)
         ways, chances = self.is_shared[None], np.ones((1, len(self.laws)))
         if caps and self.n_views > 1:
-            ways, evidences, _ = self._ways()
+            ways, evidences, linear = self._ways()
             is_ours = (ways == self.is_shared).all(axis=(1, 3))
             ours = np.where(is_ours, evidences, -np.inf).max(axis=0)
             others = np.nan_to_num(self._allowed(ways, evidences, caps) - ours, nan=0, neginf=-99)
             odds = np.exp(others.clip(max=0))
             evidence += np.log(np.maximum(odds.sum(axis=0), 1))
             chances = odds / np.maximum(odds.sum(axis=0), 1)
-            # A cap on parameters can only have barred a way that has more of them.
-            counts = np.sum(~ways, axis=(1, 3))
-            freer = np.where(counts >= np.sum(~self.is_shared, axis=(0, 2)), evidences, -np.inf)
-            n_params, gains = counts[freer.argmax(axis=0), self.everyone], freer.max(axis=0) - ours
+            best = evidences.argmax(axis=0)
+            n_params = np.sum(~ways, axis=(1, 3))[best, self.everyone]
+            shortfall = self._shortfall(linear[best, :, self.everyone].swapaxes(0, 1))
+            gains = np.fmax(evidences.max(axis=0) - ours - shortfall, 0)
             uncapped = [*zip(gains.tolist(), n_params.tolist(), strict=True)]
 
         tables = as_table(np.moveaxis(self._values(self.everyone, self.linear), 0, -1))
