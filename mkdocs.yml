@@ -39,6 +39,7 @@ nav:
       - glossary.md
   - Explanation:
       - concepts.md
+      - statistics.md
       - formulas.md
       - noise.md
       - derived.md

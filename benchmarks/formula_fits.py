@@ -25,7 +25,7 @@ from manyview.model.parser import parse
 
 NIST = Path(os.environ["MANYVIEW_DATA_MIRROR"], "nist")
 LAW, ROWS, NOISE = "A*exp(-k*t) + B", 20, 0.05
-ROUNDS = {1: 15, 100: 5, 1000: 1}
+ROUNDS = {1: 15, 100: 5}
 
 
 def timed(fit, *arguments):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from common import published
 
+from manyview import Result
 from manyview.core.bundle import ROOT
 from manyview.core.views import Dataset
 from manyview.expression.system import System
@@ -35,7 +36,7 @@ views = [
 with_sucrose = Dataset(tuple(views), ("t", "S0"), "y", conditions=("S0",))
 data = with_sucrose.without_conditions()
 search = fit_dataset(data, FitOptions(rates=True))
-print(search.summary(verbose=True), "\n")
+print(Result.showing(search).summary(verbose=True), "\n")
 
 shared = {"shared": ["V", "K", "c"], "errors": "constant"}
 fits = {
@@ -69,10 +70,10 @@ for name, fit in fits.items():
 weigh(bench, [*laws.values()], 1.0, None)
 best = max(one.evidence for one in laws.values())
 for name, fit in fits.items():
-    rms = np.sqrt(fit.goodness().rss.iloc[-1] / bench.n_rows)
+    rms = np.sqrt(fit.estimate.goodness["rss"][-1] / bench.n_rows)
     figures = f"{fit.estimate.criteria.n_values - 1} | {rms:.3f} | {laws[name].evidence - best:.1f}"
     print(f"| {name} | `{fit.model}` | {figures} |")
-print(fits["product inhibition"].summary())
+print(Result.showing(fits["product inhibition"]).summary())
 
 drawn = {
     f"{name}: {fits[name].model}": fits[name] for name in ("--rates", "product inhibition", "eggp")

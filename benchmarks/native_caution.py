@@ -11,7 +11,7 @@ from manyview.model.settings import Settings
 from manyview.native.finish.caution import reliable
 from manyview.native.options import Options
 from manyview.native.search import search
-from manyview.stats.scores import test_score
+from manyview.stats.scores import worst_view_score
 from manyview.studies.race.known_laws import simulate, true_model
 from manyview.studies.race.law_table import ranges
 
@@ -29,7 +29,10 @@ for n_rows in (6, 20):
         assert result.chosen
         kept = reliable([*result.front, *result.top], train, "worst")
         cautious = min(kept, key=lambda one: one.loss)
-        scores = [test_score(one.model, split).value for one in (cautious, result.chosen)]
+        scores = [
+            worst_view_score(found.model, split.test, split.scales, 0).value
+            for found in (cautious, result.chosen)
+        ]
         ratios.append(scores[0] / scores[1])
     lower, higher = np.sum(np.less(ratios, 1)), np.sum(np.greater(ratios, 1))
     print(

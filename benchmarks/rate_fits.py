@@ -60,11 +60,8 @@ def ours(law, t, y):
     table = pd.DataFrame(np.vstack(y.mT), columns=[*law[3]])
     table = table.assign(t=np.tile(t, len(y)), view=np.repeat(range(len(y)), len(t)))
     options = FitOptions(formula=law[0], shared=[*law[2]], errors="constant")
-    return (
-        fit_dataset(read(table, options, "view", "t", [*law[3]], None), options)
-        .goodness()
-        .rss.iloc[-1]
-    )
+    findings = fit_dataset(read(table, options, "view", "t", [*law[3]], None), options)
+    return findings.estimate.goodness["rss"][-1]
 
 
 def theirs(law, t, starts, y):

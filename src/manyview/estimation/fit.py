@@ -12,7 +12,8 @@ from manyview.errors import UserError, counted
 from manyview.estimation.maximum import CLOSELY, ROUGHLY, Fit, maximum
 from manyview.estimation.optimiser import Stopping
 from manyview.estimation.starts.branches import align, are_in_one_order
-from manyview.estimation.starts.multistart import Effort, Multistart
+from manyview.estimation.starts.effort import Effort
+from manyview.estimation.starts.multistart import Multistart
 from manyview.estimation.starts.screener import Screener, least_squares
 from manyview.expression.system import ROUGH, has_rates
 from manyview.model.parameter import Scope

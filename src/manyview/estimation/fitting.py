@@ -12,7 +12,7 @@ from manyview.estimation.fit import finished, fit, realigned
 from manyview.estimation.maximum import CLOSELY, ROUGHLY, Fit
 from manyview.estimation.noise import first_family, with_chosen_noise
 from manyview.estimation.origin import Origin
-from manyview.estimation.starts.multistart import Effort
+from manyview.estimation.starts.effort import Effort
 from manyview.expression.formula import check_size
 from manyview.expression.system import System
 from manyview.expression.tree import Node, role

@@ -5,7 +5,7 @@ from itertools import count
 
 from manyview.core.views import View
 from manyview.estimation.fitting import Method, fit_formula
-from manyview.estimation.starts.multistart import Effort
+from manyview.estimation.starts.effort import Effort
 from manyview.expression.tree import Call, Node, Number, Symbol
 from manyview.model.families.normal import as_given
 from manyview.model.model import Model

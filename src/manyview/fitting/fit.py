@@ -8,7 +8,7 @@ import numpy as np
 from manyview.core.views import Dataset
 from manyview.errors import UserError
 from manyview.estimation.fitting import Method, fit_with_noise
-from manyview.estimation.starts.multistart import Effort
+from manyview.estimation.starts.effort import Effort
 from manyview.fitting.findings import Findings
 from manyview.fitting.reading import prepared
 from manyview.inference.estimate import Estimate

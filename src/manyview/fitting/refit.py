@@ -11,7 +11,7 @@ from manyview.errors import UserError, counted
 from manyview.estimation.fitting import Method, fit_formula
 from manyview.estimation.maximum import maximum
 from manyview.estimation.population.stored import at_modes, problem_of
-from manyview.estimation.starts.multistart import NO_POLES, POLE_PENALTY, Effort
+from manyview.estimation.starts.effort import NO_POLES, POLE_PENALTY, Effort
 from manyview.expression.system import System
 from manyview.fitting.findings import Findings
 from manyview.fitting.new_data import check_new_labels

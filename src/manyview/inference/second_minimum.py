@@ -8,7 +8,8 @@ from manyview.core.sampling import some_rows
 from manyview.core.views import Array, Floats, evenly
 from manyview.estimation.likelihood import Likelihood, descend, rounding_of, tables_of
 from manyview.estimation.optimiser import COLD, Stopping
-from manyview.estimation.starts.multistart import NO_POLES, SUBSAMPLE, Effort, Multistart
+from manyview.estimation.starts.effort import NO_POLES, Effort
+from manyview.estimation.starts.multistart import SUBSAMPLE, Multistart
 from manyview.estimation.starts.screener import STEPS, Screener, least_squares
 from manyview.estimation.starts.waves import angles
 from manyview.expression.system import ROUGH, has_rates

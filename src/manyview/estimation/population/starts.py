@@ -9,7 +9,7 @@ from manyview.core.views import Floats, joined
 from manyview.errors import UserError
 from manyview.estimation.fit import best_start, explored
 from manyview.estimation.noise import first_family
-from manyview.estimation.starts.multistart import Effort
+from manyview.estimation.starts.effort import Effort
 from manyview.estimation.starts.screener import least_squares
 from manyview.expression.system import System
 from manyview.expression.tree import symbols

@@ -8,7 +8,7 @@ from manyview.core.sampling import in_own_order
 from manyview.core.views import Dataset, View
 from manyview.errors import UserError
 from manyview.estimation.fitting import Method, settle_specified, settled, with_learned_noise
-from manyview.estimation.starts.multistart import COMPILED
+from manyview.estimation.starts.effort import COMPILED
 from manyview.model.families.family import Family
 from manyview.model.model import Model
 from manyview.native.search import Progress

@@ -8,7 +8,8 @@ import numpy as np
 from manyview.core.views import View
 from manyview.estimation.fitting import Method
 from manyview.estimation.starts.branches import align
-from manyview.estimation.starts.multistart import NO_POLES, Effort, Multistart
+from manyview.estimation.starts.effort import NO_POLES, Effort
+from manyview.estimation.starts.multistart import Multistart
 from manyview.estimation.starts.screener import Screener, least_squares
 from manyview.model.families.normal import Weighted
 from manyview.specifying.specification import Specification

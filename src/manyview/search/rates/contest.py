@@ -12,7 +12,8 @@ import numpy as np
 
 from manyview.core.views import Array, Floats, View
 from manyview.estimation.fitting import Method
-from manyview.estimation.starts.multistart import Effort, Multistart
+from manyview.estimation.starts.effort import Effort
+from manyview.estimation.starts.multistart import Multistart
 from manyview.estimation.starts.screener import Screener
 from manyview.expression.system import EXACT, ROUGH, System
 from manyview.model.families.family import Family

@@ -14,7 +14,8 @@ from manyview.core.views import Dataset, View
 from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed
 from manyview.estimation.fitting import Method, settle_specified
-from manyview.estimation.starts.multistart import Effort, Multistart
+from manyview.estimation.starts.effort import Effort
+from manyview.estimation.starts.multistart import Multistart
 from manyview.estimation.starts.screener import Screener, least_squares
 from manyview.expression.system import ROUGH, System
 from manyview.expression.tree import Number, Symbol, input_names, state_names

@@ -8,7 +8,8 @@ import numpy as np
 
 from manyview.core.sampling import some_rows
 from manyview.core.views import Array, Floats, View, boxes_of, evenly, joined
-from manyview.estimation.starts.multistart import NO_POLES, Effort, Multistart
+from manyview.estimation.starts.effort import NO_POLES, Effort
+from manyview.estimation.starts.multistart import Multistart
 from manyview.estimation.starts.screener import Screener
 from manyview.expression import tree as trees
 from manyview.expression.algebra import ONE, is_call, operands, without_kinks

@@ -7,7 +7,8 @@ import numpy as np
 
 from manyview.core.views import View, evenly
 from manyview.estimation.fitting import Method
-from manyview.estimation.starts.multistart import COMPILED, Multistart
+from manyview.estimation.starts.effort import COMPILED
+from manyview.estimation.starts.multistart import Multistart
 from manyview.estimation.starts.screener import Screener, least_squares
 from manyview.model.law import curves
 from manyview.specifying.specification import Specification
