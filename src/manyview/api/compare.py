@@ -45,8 +45,16 @@ def compare(
         dataset = read(
             X, chosen, view or views, x, y, sigma, [*map(str, formulas)], [*map(str, laws)]
         )
-    else:
+    elif chosen.needs_table:
         from manyview.data.formats import arrays  # here, since scikit-learn is slow to load
+
+        table, names = arrays.as_frame(X, y, views, sigma)
+        taken = chosen.sigma_x, chosen.dose_column, *chosen.condition, *chosen.level_columns
+        inputs = [name for name in names.x if name not in taken]
+        parts = names.view, inputs, names.outputs, names.sigmas
+        dataset = read(table, chosen, *parts, [*map(str, formulas)], [*map(str, laws)])
+    else:
+        from manyview.data.formats import arrays
 
         if chosen.where or chosen.compute or chosen.measured:
             raise UserError(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -12,14 +13,14 @@ import pandas as pd
 
 from manyview.core.files import write_csv, write_text
 from manyview.core.folders import replacing_together
-from manyview.fitting.compare.weighing import Compared, Contender
+from manyview.fitting.compare.weighing import NATS, Compared, Contender
 from manyview.model.model import Model
+from manyview.report.noise import noise_lines
 from manyview.report.pages import fragment, page
 from manyview.report.saved_files import earlier_files
-from manyview.report.summary import noise_lines, what_was_read
+from manyview.report.summary import what_was_read
 from manyview.report.tables import Block, Summary, text_table
 
-_NATS = {"aicc": 0.5, "bic": 0.5, "mdl": 1.0}  # in a unit of each criterion
 _MISFITS = {"rss": "RSS", "chi2": "χ²", "log_likelihood": "log-likelihood"}
 _CLEAR = 0.9  # a weight
 _SAME_ERROR = 1.005  # times that of cross-validation
@@ -47,9 +48,8 @@ class Comparison:
 
     def __init__(self, compared: Compared, log_x: bool = False, log_y: bool = False) -> None:
         self._compared, self._logs = compared, (log_x, log_y)
-        self._ranked = sorted(
-            compared.contenders, key=lambda one: (one.criteria["aicc"], one.criteria["bic"])
-        )
+        laws = [replace(law, criteria=compared.criteria_of(law)) for law in compared.contenders]
+        self._ranked = sorted(laws, key=lambda law: (law.criteria["aicc"], law.criteria["bic"]))
         self.models: dict[str, Model] = {one.label: one.estimate.model for one in self._ranked}
         self.table = _table(self._ranked, "shared" if compared.is_sharing else "law")
         columns = ["simpler", "fuller", "kind", "statistic", "freedom", "p", "is_approximate"]
@@ -84,7 +84,10 @@ class Comparison:
         if is_sharing:
             yield f"What the views can share in {self._compared.contenders[0].estimate.model}"
         yield self._criteria()
-        yield "\n".join([*noise_lines(self._ranked[0].estimate), self._verdict()])
+        lines = [*noise_lines(self._ranked[0].estimate), self._verdict()]
+        if (factor := self._compared.overdispersion) > 1:
+            lines.insert(-1, f"The criteria count the rows for {factor:.2g} times less.")
+        yield "\n".join(lines)
         for one, other in combinations(self._ranked, 2):
             if (
                 one.n_values == other.n_values
@@ -155,14 +158,14 @@ class Comparison:
             rows.append(
                 [label, f"{row['values']:.0f}", format(row[misfit], ".2f" if is_pooled else ".4g")]
             )
-            for name in _NATS:
+            for name in NATS:
                 rows[-1].append(_shown(float(row[name]) - float(table[name].min()), ".1f"))
                 rows[-1].append(_shown(row[f"{name}_weight"], ".2f"))
             rows[-1] += [] if is_pooled else [_shown(row["cv"], ".3g")]
         return text_table("", header if is_pooled else [*header, "CV error"], rows)
 
     def _verdict(self) -> str:
-        weights = self.table[[f"{name}_weight" for name in _NATS]].dropna(axis=1)
+        weights = self.table[[f"{name}_weight" for name in NATS]].dropna(axis=1)
         leaders, verb = {*weights.idxmax()}, "sharing " if self._compared.is_sharing else ""
         if not leaders:
             return "There are too few rows to weigh these laws."
@@ -198,7 +201,7 @@ def _table(contenders: Sequence[Contender], title: str) -> pd.DataFrame:
         ],
         pd.Index([one.label for one in contenders], name=title),
     )
-    for name, nats in _NATS.items():
+    for name, nats in NATS.items():
         odds = np.exp(-nats * (table[name] - table[name].min()))
         table[f"{name}_weight"] = odds / odds.sum()
     return table

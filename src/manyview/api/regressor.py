@@ -338,13 +338,16 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             is_driven = bool(has_rates and arrays.changes_within_a_view(X, views))
         else:
             is_driven = bool(self.model_.names.held)
+        if not reset:  # that matrix was of the rows that were fitted
+            options = replace(options, covariance=None)
         if not isinstance(X, str | PathLike) and (
-            options.dose or is_driven or (has_several and (options.rates or options.formula))
+            options.needs_table or is_driven or (has_several and (options.rates or options.formula))
         ):
             X, names = arrays.as_frame(X, y, views, sigma)
             taken = (
                 options.dose_column,
                 options.trials,
+                options.sigma_x,
                 *options.condition,
                 *options.level_columns,
             )

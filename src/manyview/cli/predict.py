@@ -55,6 +55,7 @@ def predict(
     y: options.OutputColumn = None,
     sigma: options.SigmaColumn = None,
     trials: Annotated[str | None, Option(metavar="COL", help="With --refit, as for fit.")] = None,
+    sigma_x: Annotated[str | None, Option(metavar="COL", help="With --refit, as for fit.")] = None,
     limit: Annotated[float | None, Option(metavar="Y", help="With --refit, as for fit.")] = None,
     header: Annotated[int | None, Option(metavar="ROW", help=HEADER_HELP)] = None,
     delimiter: Annotated[str | None, Option(metavar="CHAR", help=DELIMITER_HELP)] = None,
@@ -89,13 +90,13 @@ def predict(
         raise UserError("--append adds to rows of one view each, so it doesn't go with --wide.")
     if inverse and (refit or wide):
         raise UserError("--inverse doesn't go with --refit or --wide. Refit first, with --out.")
-    if not refit and (trials or limit is not None):
-        raise UserError("--trials and --limit describe the y of a --refit.")
+    if not refit and (trials or sigma_x or limit is not None):
+        raise UserError("--trials, --sigma-x and --limit describe the rows of a --refit.")
     check_level(level)
     model_file = model_file / "model.json" if model_file.is_dir() else model_file
     model = Model.load(model_file)
     layout = Layout(header, delimiter, sheet, wide, encoding, time_format)
-    asked = Columns(view, x or (), trials=trials, limit=limit, skip=skip or ())
+    asked = Columns(view, x or (), trials=trials, limit=limit, skip=skip or (), sigma_x=sigma_x)
     asked = replace(asked, where=where, compute=compute or (), measured=measured)
     asked = asked.with_outputs(y or (), sigma or ())
     typed = load_for_model(model, data, asked, layout, refit or inverse, inverse)
@@ -113,7 +114,7 @@ def predict(
         dataset = assemble_dataset(tables, columns, origins)
         model = _refitted(model, dataset, level, out, [*data, model_file])
         if append or model.names.outputs or columns.has_timeline:  # its rows aren't those typed
-            without_y = replace(asked, trials=None).with_outputs((), asked.sigmas[:1])
+            without_y = replace(asked, trials=None, sigma_x=None).with_outputs((), asked.sigmas[:1])
             tables, columns, _ = read_for_model(model, typed, without_y, layout, with_y=False)
             dataset = None
     elif interval != "prediction":

@@ -11,7 +11,9 @@ _FEWEST_ROWS = 32  # that a view is cut down to
 
 def in_own_order(view: View) -> View:
     """So that the order of rows in a file can't matter."""
-    others = [one for one in (view.sigma, view.trials, view.censored) if one is not None]
+    others = [
+        one for one in (view.sigma_x, view.sigma, view.trials, view.censored) if one is not None
+    ]
     return view.take(np.lexsort([*others, view.y, *view.X.T[::-1]]))
 
 

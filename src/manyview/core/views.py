@@ -1,7 +1,7 @@
 """Views: the related tables that one law should explain."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -34,6 +34,8 @@ class View:
     trials: Floats | None = None  # of which y is the share that succeeded
     censored: Floats | None = None  # -1 where the true y is below this y, 1 where above, else 0
     replicate: Floats | None = None  # of rows that stand in for one mean's, counted from 0
+    sigma_x: Floats | None = None  # the standard deviation of the first input
+    position: Floats | None = None  # among all rows of the user's tables, for a covariance matrix
 
     def __len__(self) -> int:
         return len(self.y)
@@ -56,18 +58,17 @@ class View:
         return self.scale if self.spread is None else self.spread
 
     def take(self, rows: NDArray[Any] | slice, name: str | None = None) -> "View":
-        others = (self.sigma, self.spread, self.trials, self.censored, self.replicate)
-        return View(
-            self.name if name is None else name,
-            self.X[rows],
-            self.y[rows],
-            *(None if one is None else one[rows] for one in others),
-        )
+        columns: list[Any] = [None if column is None else column[rows] for column in _columns(self)]
+        return View(self.name if name is None else name, *columns)
 
     def converted(self, X: Floats, convert: Callable[[Floats], Floats]) -> "View":
         """With other inputs, and with y and its noise converted alike."""
         sigma, spread = (None if one is None else convert(one) for one in (self.sigma, self.spread))
         return View(self.name, X, convert(self.y), sigma, spread, self.trials, self.censored)
+
+
+BY_ROW = tuple(column.name for column in fields(View))[1:]
+_columns = attrgetter(*BY_ROW)
 
 
 class Marked:
@@ -122,7 +123,7 @@ def joined(views: Sequence[View]) -> View:
     """All their rows, as one view."""
     columns: list[Any] = [
         None if column(views[0]) is None else np.concatenate([*map(column, views)])
-        for column in map(attrgetter, ("X", "y", "sigma", "spread", "trials", "censored"))
+        for column in map(attrgetter, BY_ROW)
     ]
     return View("", *columns)
 
@@ -184,6 +185,9 @@ class Dataset(Marked):
     schedules: Mapping[str, Periods] = field(default_factory=dict)  # by view
     dosed: str | None = None  # the state that the table's doses go to, by name or number
     starts_empty: bool = False  # whether the table says that nothing was dosed before its rows
+    sigma_x_column: str | None = None
+    covariance: Floats | None = None  # of all y, by the rows' `position`
+    n_positions: int = 0  # with those of the rows that have an empty cell
     header: tuple[str, ...] = ()  # all of the table's columns, so that options can name them
 
     @property

@@ -63,7 +63,7 @@ def read_dataset(
 def _names_in_header(asked: Columns, layout: Layout) -> list[str]:
     """The columns that are asked for, which show which line is the header."""
     outputs = [] if layout.wide or asked.measured else asked.outputs
-    parts = filter(None, (asked.sigma, asked.trials, asked.dose, asked.measured))
+    parts = filter(None, (asked.sigma, *asked.beside_y, asked.measured))
     return as_in_file([*asked.x, *asked.conditions, *asked.views, *outputs, *parts], asked)
 
 
@@ -123,6 +123,10 @@ def _with_parts(tables: list[Table], asked: Columns, layout: Layout) -> tuple[li
     if layout.wide and (asked.further_y or asked.dose or asked.measured):
         raise UserError(
             "With --wide the columns are the views, so there is one y, and no --dose or --measured."
+        )
+    if layout.wide and (asked.sigma_x or asked.keeps_positions):
+        raise UserError(
+            "With --wide the columns are the views, so there is no --sigma-x or --covariance."
         )
     used = _already_used(tables[0], asked)
     if layout.wide or not (asked.y or asked.sigma):

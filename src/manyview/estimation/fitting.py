@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from manyview.core.views import AGGREGATIONS, Dataset, View
+from manyview.core.views import AGGREGATIONS, Dataset, Floats, View
 from manyview.errors import UserError, unknown_name
+from manyview.estimation.covariance.learning import with_learned_scatter, with_named_structure
 from manyview.estimation.fit import finished, fit, realigned
 from manyview.estimation.maximum import CLOSELY, ROUGHLY, Fit
 from manyview.estimation.noise import first_family, with_chosen_noise
@@ -16,12 +18,16 @@ from manyview.estimation.starts.effort import Effort
 from manyview.expression.formula import check_size
 from manyview.expression.system import System
 from manyview.expression.tree import Node, role
+from manyview.model.covariance.doubts import Doubts
+from manyview.model.covariance.structures import Structure
 from manyview.model.families.family import Family
 from manyview.model.families.normal import Constant
+from manyview.model.inference import Between
 from manyview.model.law import law_of
 from manyview.model.model import Model
 from manyview.model.parameter import UNBOUNDED, Bounds, Parameter, Scope
 from manyview.model.problem import POOLED, Factors, Problem
+from manyview.specifying.options import FitOptions
 from manyview.specifying.specification import Specification
 
 
@@ -35,14 +41,26 @@ class Method:
     effort: Effort = field(default_factory=Effort)
     factors: Factors = field(default_factory=Factors)
     learns_noise: bool = False  # whether `family` is only where to start
-    widening: float = 1.0  # of all variances, where the data hint at another family
+    doubts: Doubts = field(default_factory=Doubts)
+    structure: Structure | None = None  # under which the values are fitted
+    matrix: Floats | None = None  # likewise
+    between: Between = field(default_factory=dict)
+    limits: Bounds = UNBOUNDED  # on the curve, which its bands keep to
+
+    @classmethod
+    def asked_for(cls, options: FitOptions, family: Family, **others: Any) -> "Method":
+        low = -np.inf if options.lowest is None else options.lowest
+        high = np.inf if options.highest is None else options.highest
+        method = cls(family=family, learns_noise=options.learns_noise, limits=(low, high))
+        return replace(method, doubts=options.doubts, **others)
 
     def of(self, spec: Specification) -> "Method":
         return replace(self, declared=spec.by_symbol)
 
     def knowing(self, dataset: Dataset) -> "Method":
-        """The levels and conditions of its views."""
-        return replace(self, factors=Factors(dataset.levels, dataset.conditions, dataset.units))
+        """The levels and conditions of its views, and any covariance matrix of its rows."""
+        factors = Factors(dataset.levels, dataset.conditions, dataset.units)
+        return replace(self, factors=factors, matrix=dataset.covariance)
 
     def problem(self, tree: Node, views: Sequence[View]) -> Problem:
         """A value that isn't declared has the scope that a stored model's letters stand for."""
@@ -56,7 +74,8 @@ class Method:
             self.declared.get(symbol) or Parameter(symbol, scopes[role(symbol)])
             for symbol in law.names
         ]
-        return Problem.of(law, parameters, self.family, views, self.factors, self.aggregation)
+        problem = Problem.of(law, parameters, self.family, views, self.factors, self.aggregation)
+        return replace(problem, structure=self.structure, matrix=self.matrix)
 
     @property
     def is_least_squares(self) -> bool:
@@ -141,15 +160,14 @@ def with_learned_noise(model: Model, views: Sequence[View], method: Method) -> t
 
 
 def _with_noise(start: Fit, method: Method) -> tuple[Fit, Method]:
-    if not method.learns_noise:
-        return start, method
-
     def restart(poor: Fit) -> Fit:
         with suppress(UserError):
             return fit(poor.problem, method.effort, poor.values, stopping=ROUGHLY)
         return poor
 
-    best, widening = with_chosen_noise(start, restart=restart)
+    best = with_chosen_noise(start, restart) if method.learns_noise else start
+    best = with_named_structure(with_learned_scatter(best, method.doubts), method.doubts)
     if best is not start:
         best = finished(best.problem, best.values, method.effort)
-    return best, replace(method, family=best.problem.family, widening=widening, learns_noise=False)
+    family, structure = best.problem.family, best.problem.structure
+    return best, replace(method, family=family, structure=structure, learns_noise=False)

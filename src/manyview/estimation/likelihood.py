@@ -4,6 +4,7 @@ import numpy as np
 
 from manyview.core.views import Array, Floats
 from manyview.estimation.optimiser import Expansion, Moves, Point, Stopping, optimise
+from manyview.estimation.working import working_rows
 from manyview.model.problem import Design, Problem
 from manyview.model.rows import Rows
 from manyview.stats.block_arrow import reduced
@@ -24,8 +25,8 @@ class Likelihood:
         # A derivative times its value has the size of y, so that no square of it overflows.
         sizes = np.where(flat == 0, 1, flat)
         for part, rows in self._blocks(picks):
-            curve, jacobian = problem.law.at_rows(rows.whole.X, rows.by_row(flat[:, part]))
-            terms = problem.family.terms(rows.whole, curve, problem.scale)
+            whole, curve, jacobian = working_rows(problem, rows, rows.by_row(flat[:, part]))
+            terms = problem.family.terms(whole, curve, problem.scale)
             columns = np.empty((n_values + 1, len(curve)))
             np.multiply(jacobian, rows.by_row(sizes[:, part]), out=columns[:-1])
             columns[:-1] *= terms.weight
@@ -42,6 +43,8 @@ class Likelihood:
     def costs(self, values: Floats) -> Floats:
         """Of all fits, without the derivatives."""
         problem, picks = self.problem, self.views.ravel()
+        if problem.rows.whitening or problem.rows.whole.sigma_x is not None:
+            return self(values, np.arange(len(self.views))).costs
         flat, costs = values.reshape(len(values), len(picks)), np.empty(len(picks))
         for part, rows in self._blocks(picks):
             curve = problem.law.values(rows.whole.X[:, None], rows.by_row(flat[:, part]).T)
@@ -89,7 +92,7 @@ def descend(
     start = start if limits is None else np.clip(start, *bounds)
     if held is not None:
         limits = np.where(np.moveaxis(held, -1, 0), start, bounds)
-    linear = law.linear if problem.family.is_linear else None
+    linear = law.linear if problem.is_linear else None
     moves = Moves(design, limits, damping, linear, law.steep)
     return optimise(Likelihood(problem, views), start, moves, stopping)
 

@@ -7,12 +7,18 @@ import numpy as np
 
 from manyview.core.sampling import in_own_order, some_rows, some_views
 from manyview.core.views import Array, Floats
+from manyview.estimation.joint import Joint
 from manyview.estimation.likelihood import descend, rounding_of, tables_of
 from manyview.estimation.linearisation import Linearisation
 from manyview.estimation.optimiser import Stopping
-from manyview.model.families.family import Family
+from manyview.estimation.working import working_rows
+from manyview.model.covariance.series import Series
+from manyview.model.covariance.structures import Setting, Structure, markov_of
+from manyview.model.covariance.whitening import AlongSeries
+from manyview.model.families.family import Family, Terms
 from manyview.model.model import Model
 from manyview.model.problem import Design, Problem
+from manyview.model.rows import Rows
 
 # Steps, and the share of the cost that is left to gain. With 1e-14, values are within a millionth
 # of a standard error, which NIST's certified digits need. With 1e-5, a likelihood can be compared.
@@ -31,8 +37,12 @@ class Fit:
     @classmethod
     @np.errstate(all="ignore")
     def at(cls, problem: Problem, values: Floats) -> "Fit":
-        """With the scale that suits these values."""
+        """With the scale, and the covariance of any structure, that suit these values."""
         rows, curve = problem.rows.whole, problem.curve(values)
+        if problem.structure:
+            problem = problem.with_whitening(_whitening_at(problem, problem.structure, curve))
+        if problem.rows.whitening or rows.sigma_x is not None:
+            rows = cls(problem, values).linearisation.rows.whole
         scale = problem.family.scale_for_fitting(rows, curve, problem.n_fitted)
         return cls(problem.with_noise(problem.family, scale if 0 < scale < np.inf else 1.0), values)
 
@@ -43,14 +53,43 @@ class Fit:
     @cached_property
     @np.errstate(all="ignore")
     def linearisation(self) -> Linearisation:
+        """Of the working rows."""
         problem, rows = self.problem, self.problem.rows
-        curve, jacobian = problem.law.at_rows(rows.whole.X, rows.by_row(self.values.T))
+        whole, curve, jacobian = working_rows(problem, rows, rows.by_row(self.values.T))
+        rows = rows if whole is rows.whole else Rows(whole, rows.lengths)
         return Linearisation(rows, curve, jacobian, problem.design)
 
     @cached_property
+    @np.errstate(all="ignore")
+    def terms(self) -> Terms:
+        linear, problem = self.linearisation, self.problem
+        return problem.family.terms(linear.rows.whole, linear.curve, problem.scale)
+
+    @cached_property
+    def unwhitened(self) -> "Fit":
+        """The same values and scale, without the problem's structure."""
+        if not self.problem.structure:
+            return self
+        return Fit(self.problem.with_whitening(None), self.values)
+
+    @cached_property
     def log_likelihood(self) -> float:
-        rows = self.problem.rows.whole
-        return self.problem.family.log_likelihood_of(rows, self.linearisation.curve)
+        family, whitening = self.problem.family, self.problem.rows.whitening
+        working = self.linearisation.rows.whole
+        of_working_rows = family.log_likelihood_of(working, self.linearisation.curve)
+        if not whitening:
+            return of_working_rows
+        # A density in log y has a factor 1 / y, which must be that of the real rows.
+        real = self.unwhitened.linearisation.rows.whole
+        units = np.sum(family.saturated(real, 1.0) - family.saturated(working, 1.0))
+        return of_working_rows + float(units) - whitening.log_determinant / 2
+
+    @property
+    def log_size(self) -> float:
+        """Of a usual row's standard deviation, given the rows before it."""
+        rows = self.problem.rows
+        shrinkage = rows.whitening.log_determinant / len(rows.whole) / 2 if rows.whitening else 0
+        return float(np.log(self.problem.scale)) + shrinkage
 
     def under(self, family: Family) -> "Fit":
         """Roughly refitted from here, with another noise."""
@@ -70,7 +109,11 @@ class Fit:
 def maximum(
     problem: Problem, start: Floats, stopping: Stopping = CLOSELY, holds_coefficients: bool = False
 ) -> Fit:
-    """Values and scale are fitted in turn, unless the values don't depend on the scale."""
+    """Values and weights are fitted in turn, unless the weights don't depend on the values."""
+    if problem.matrix is not None:
+        joint = Joint(problem, holds_coefficients)
+        whole = maximum(joint.problem_at(start), joint.unknowns(problem.conformed(start)), stopping)
+        return Fit.at(problem, joint.table(whole.values))
     fit = Fit.at(problem, problem.conformed(start))
     everyone = np.arange(len(problem.views))
     is_joint = bool(problem.terms) and not holds_coefficients
@@ -79,14 +122,22 @@ def maximum(
     if problem.law.precision / 10 > stopping.relative:  # it is solved numerically
         stopping = Stopping(min(stopping.steps, _SOLVED_STEPS), problem.law.precision / 10)
     for _ in range(_SCALE_ROUNDS):
-        before = fit.problem.scale
+        before = fit.log_size
         tables = descended(fit.problem, fit.values[views], views, design, stopping)
         fit = Fit.at(problem, tables.reshape(start.shape))
-        if problem.family.has_fixed_weights:
+        if problem.family.has_fixed_weights and not problem.structure:
             break
-        if abs(np.log(fit.problem.scale / before)) < np.sqrt(stopping.relative):
+        if abs(fit.log_size - before) < np.sqrt(stopping.relative):
             break
     return fit
+
+
+def _whitening_at(problem: Problem, structure: Structure, curve: Floats) -> AlongSeries:
+    rows, series = problem.rows.whole, Series.along(structure.axis, problem.rows, problem.law.tree)
+    deviations = problem.family.row_spread(rows, curve) + np.zeros(len(curve))
+    setting = Setting(series, np.nan_to_num(curve[series.order]), deviations[series.order])
+    factor = markov_of([structure], setting).factorised()
+    return AlongSeries(series.order - np.arange(len(curve)), factor)
 
 
 def descended(

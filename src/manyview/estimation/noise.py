@@ -24,7 +24,7 @@ from manyview.model.families.growing import Mixed, Power
 from manyview.model.families.normal import BySize, Constant
 from manyview.model.families.relative import Relative
 from manyview.model.problem import Problem
-from manyview.stats.pattern import serial_correlation_of
+from manyview.stats.pattern import effective_share, serial_correlation_of
 
 # In nats of log-likelihood.
 A_NUMBER = 1.0  # what each learned number costs, as in AIC
@@ -40,9 +40,6 @@ _EXACT = 1e-9  # residuals, as a share of y, that are only rounding
 _FEWEST_SPARE, _FEWEST_IF_ROBUST = 2, 15  # rows. The latter tell outliers from noise that grows.
 _LEAST_MEAN = 0.25  # of counts, below which the normal approximation of the score fails
 _FAR_OFF = 5.0  # a ratio of sizes
-# Set by simulation (benchmarks/noise_coverage.py), so that 95% intervals hold the truth that often.
-_DOUBT = 4.0  # over the spare rows: the share of variance that learning the weights adds
-_WIDEST = 6.0  # times a variance
 
 
 def first_family(problem: Problem) -> Family:
@@ -57,37 +54,34 @@ def first_family(problem: Problem) -> Family:
 def with_chosen_noise(
     fit: Fit,
     restart: Callable[[Fit], Fit] = lambda fit: fit,
-) -> tuple[Fit, float]:
-    """Roughly refitted under that noise. `restart` looks for a fit's valley afresh.
-
-    It comes with a factor for all variances, since the choice itself is in doubt.
-    """
+) -> Fit:
+    """Roughly refitted under that noise. `restart` looks for a fit's valley afresh."""
     if not isinstance(fit.problem.family.base, Constant | ByColumn | Counts):
-        return fit, 1.0
+        return fit
     sample = fit.sample(_MOST_VIEWS, _MOST_ROWS)
-    chosen, widening = _chosen(sample, restart)
+    chosen = _chosen(sample, restart)
     family = chosen.problem.family
     if family == fit.problem.family:
-        return fit, widening
+        return fit
     if sample is fit:
-        return chosen, widening
-    return _mended(fit.under(family), restart), widening
+        return chosen
+    return _mended(fit.under(family), restart)
 
 
-def _chosen(start: Fit, restart: Callable[[Fit], Fit]) -> tuple[Fit, float]:
+def _chosen(start: Fit, restart: Callable[[Fit], Fit]) -> Fit:
     family = start.problem.family
     if isinstance(family.base, Counts):
-        return _learned(_Scores(start), [Counts()]).fit, 1.0
+        return _learned(_Scores(start), [Counts()]).fit
     is_plain = isinstance(family.base, Constant)
     plain = _Scores(start if is_plain else start.under(family.around(Constant())))
     if not plain.are_telling:
-        return plain.fit, 1.0
+        return plain.fit
 
     groups: list[list[Family]] = [[Relative(), Power(), Mixed()]]
     if family.base is family and Counts().are_plausible(start.problem.rows.whole.y):
         groups.append([Counts()])
     hints, rivals = [plain.best(kinds) for kinds in groups], []
-    hinted, lead = max(hints, key=lambda hint: hint[1])
+    lead = max(lead for _, lead in hints)
     # The linear approximation of a population says little, so any lead is worth a fit there.
     if lead > A_NUMBER * plain.is_exact_approximation:
         for kinds, (proposed, _) in zip(groups, hints, strict=True):
@@ -101,12 +95,12 @@ def _chosen(start: Fit, restart: Callable[[Fit], Fit]) -> tuple[Fit, float]:
 
     winners = [rival for rival in rivals if rival.lead_over(plain) > CLEARLY]
     if not winners:
-        return _unchanging(plain, hinted, lead)
+        return _unchanging(plain)
     winners += [rival for rival in rivals if rival.family.is_of_counts]
     best = max(
         winners, key=lambda rival: rival.evidence[-1] + _COUNTS_FIRST * rival.family.is_of_counts
     )
-    return best.fit, 1.0 if isinstance(best.family, ByColumn) else 1 + _DOUBT / best.spare_rows
+    return best.fit
 
 
 def _learned(
@@ -127,24 +121,16 @@ def _learned(
     return scores
 
 
-def _unchanging(plain: "_Scores", hinted: Family, lead: float) -> tuple[Fit, float]:
-    """Constant noise, or one that goes with each view's size.
-
-    A hint that it grows may be too weak to change the weights, but enough to distrust their errors.
-    """
+def _unchanging(plain: "_Scores") -> Fit:
+    """Constant noise, or one that goes with each view's size."""
     fit, family = plain.fit, plain.fit.problem.family
     if family.base is not family or not plain.is_exact_approximation:
-        return fit, 1.0
+        return fit
     sizes = np.maximum.reduceat(np.abs(plain.rows.y), fit.problem.rows.starts)
-    is_by_size = len(sizes) > 1 and plain.lead_of_sizes() > CLEARLY
-    if lead <= 0 and not is_by_size:
-        return fit, 1.0
-    if plain.pattern > _MISFIT and sizes.max() <= _FAR_OFF * sizes.min():
-        return fit, 1.0
-    widening = (
-        1 + min(lead, 1) * (min(plain.understatement(hinted), _WIDEST) - 1) if lead > 0 else 1
-    )
-    return fit.under(BySize()) if is_by_size else fit, widening
+    if len(sizes) < 2 or not plain.lead_of_sizes() > CLEARLY:
+        return fit
+    is_misfit = plain.pattern > _MISFIT and sizes.max() <= _FAR_OFF * sizes.min()
+    return fit if is_misfit else fit.under(BySize())
 
 
 def _mended(fit: Fit, restart: Callable[[Fit], Fit]) -> Fit:
@@ -231,15 +217,12 @@ class _Scores:
         return families[int(np.argmax(others))], float(max(others) - own)
 
     def lead_over(self, plain: "_Scores") -> float:
-        """The smaller of its leads with one scale for all views, and with one for each.
-
-        Residuals with a serial correlation c tell as much as (1 - c)/(1 + c) as many others.
-        """
+        """The smaller of its leads with one scale for all views, and with one for each."""
         lead = float(np.min(self.evidence - plain.evidence))
         if not self.family.FOLLOWS_CURVE or isinstance(self.family, ByColumn) or not lead > CLEARLY:
             return lead
         pattern = min(self.pattern, plain.pattern)
-        return lead * (1 - pattern) / (1 + pattern) if pattern < _MISFIT else 0.0
+        return lead * effective_share(pattern) if pattern < _MISFIT else 0.0
 
     def lead_of_sizes(self) -> float:
         """Of a noise in proportion to each view's size, over one noise for all."""
@@ -264,19 +247,6 @@ class _Scores:
         flattery = as_if_normal - self._restricted([self.family])[:, 0]
         evidence = likelihood - flattery - _price(self.family)
         return np.where(evidence < np.inf, evidence, -np.inf)
-
-    def understatement(self, family: Family) -> float:
-        """By how much plain least squares would understate its worst variance, under that noise."""
-        rows, linear = self.fit.problem.rows, self.linear
-        variances = np.square(family.spread(self._curve) / np.max(family.spread(self._curve)))
-        roots = linear.roots(linear.arrow(1.0, 0 * self.misses[None]))
-        n_own = len(linear.design.own) if len(rows.lengths) > 1 else roots.shape[1]
-        by_row = rows.by_row(np.moveaxis(roots[:, :n_own], 0, -1))
-        basis = np.nan_to_num(np.einsum("rcn,cn->rn", by_row, linear.jacobian))
-        sandwiches = np.moveaxis(rows.by_view(basis[:, None] * basis * variances), -1, 0)
-        assumed = rows.by_view(variances * self.spare) / self.freedom
-        worst = np.linalg.eigvalsh(sandwiches).max(axis=1, initial=0)
-        return float(max(np.median((worst / assumed)[self.freedom > 1e-6]), 1))
 
     def _deviations(self, family: Family) -> Floats:
         """Of each row, but for the scale."""

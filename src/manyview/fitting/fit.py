@@ -11,8 +11,7 @@ from manyview.estimation.fitting import Method, fit_with_noise
 from manyview.estimation.starts.effort import Effort
 from manyview.fitting.findings import Findings
 from manyview.fitting.reading import prepared
-from manyview.inference.estimate import Estimate
-from manyview.inference.population_estimate import Pooler
+from manyview.inference.population_estimate import Pooler, estimate_of
 from manyview.model.families.family import Family
 from manyview.model.names import Names
 from manyview.model.problem import POOLED
@@ -52,7 +51,7 @@ def fit_dataset(
             return Findings.of(dataset, options, *found)
         proposal, method = search(curves, options, family, on_progress)
     proposal = proposal.in_names(Names.of(curves))
-    estimate = Estimate(proposal.selection.model, curves.views, method, options.level)
+    estimate = estimate_of(proposal.selection.model, curves.views, method, options.level)
     conditioning = None
     if dataset.conditions:
         from manyview.search.conditions.tying import tie_to_conditions  # it loads the kernel
@@ -62,11 +61,9 @@ def fit_dataset(
 
 
 def method_for(options: FitOptions, family: Family) -> Method:
-    return Method(
-        options.aggregation or POOLED,
-        family,
-        effort=Effort(seed=options.random_state),
-        learns_noise=options.learns_noise,
+    effort = Effort(seed=options.random_state)
+    return Method.asked_for(
+        options, family, aggregation=options.aggregation or POOLED, effort=effort
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Dataset, joined
+from manyview.data.covariance import with_covariance
 from manyview.data.readers import dataset_of, read_dataset
 from manyview.data.roles.columns import Columns, Mentioned, names_matching
 from manyview.data.roles.labels import warn_of_lookalikes
@@ -60,6 +61,8 @@ def read(
         where=options.where,
         compute=options.assignments,
         measured=options.measured,
+        sigma_x=options.sigma_x,
+        keeps_positions=options.covariance is not None,
     ).with_outputs([*map(str, outputs)], [*map(str, sigmas)])
     layout = Layout(
         options.header,
@@ -71,7 +74,13 @@ def read(
     )
     paths = data if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(one, str | PathLike) for one in paths):
-        return read_dataset([*map(Path, paths)], columns, layout)
+        dataset = read_dataset([*map(Path, paths)], columns, layout)
+    else:
+        dataset = _of_frame(data, columns, layout)
+    return dataset if options.covariance is None else with_covariance(dataset, options.covariance)
+
+
+def _of_frame(data: Any, columns: Columns, layout: Layout) -> Dataset:
     from manyview.data.formats.frames import frame_table  # here, since pandas is slow to load
 
     if replace(layout, wide=False, time_format=None) != Layout():
@@ -124,6 +133,13 @@ def prepared(dataset: Dataset, options: FitOptions) -> tuple[Dataset, Family]:
         dataset.trials_column or dataset.views[0].censored is not None
     ):
         raise UserError(f"The engine {options.engine} can't take trials, or rows beyond a limit.")
+    if options.absolute_sigma and family.base.HAS_SCALE and options.errors != "counts":
+        raise UserError(
+            "--absolute-sigma takes the noise as it is given, so it needs --sigma, --covariance, "
+            "--trials or --errors counts."
+        )
+    if dataset.covariance is not None and (options.robust or options.aggregation):
+        raise UserError("--covariance doesn't go with --robust or --aggregation.")
     if options.reference is not None and options.reference not in (
         views := [
             *(dataset.levels_of(options.group) if options.group else ()),

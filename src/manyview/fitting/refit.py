@@ -123,7 +123,13 @@ def _as_before(model: Model, views: Sequence[View]) -> Method:
         pole_penalty=POLE_PENALTY if before.has_pole else NO_POLES,
         branch_like=next(iter(model.parameters.values()), {}),
     )
-    return Method(family=family, declared=model.declared, effort=effort)
+    return Method(
+        family=family,
+        declared=model.declared,
+        effort=effort,
+        doubts=before.doubts,
+        limits=before.limits,
+    )
 
 
 def held_out_predictions(model: Model, view: View) -> Floats:

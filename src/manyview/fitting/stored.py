@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from manyview.core.files import check_format, finite_or_none, read_json, write_json
-from manyview.core.views import Dataset, View
+from manyview.core.views import BY_ROW, Dataset, View
 from manyview.data.layouts.summaries import places_in_runs
 from manyview.errors import UserError
 from manyview.estimation.fitting import Method
@@ -20,6 +20,7 @@ from manyview.expression.system import System
 from manyview.fitting.findings import Findings
 from manyview.inference.earlier import Earlier
 from manyview.inference.population_estimate import estimate_of
+from manyview.model.covariance.doubts import Doubts
 from manyview.model.families import family_named, suited_to
 from manyview.model.inference import Inference
 from manyview.model.model import Model
@@ -28,14 +29,13 @@ from manyview.search.discover.proposal import Measurement, NamedScore, Naming, P
 from manyview.specifying.options import FitOptions, Plotting
 from manyview.stats.selection import Scored, Selection
 
-FORMAT = 1
+FORMAT = 2
 FILE = "result.json"
 
 _SHOWN_OPTIONS = ("level", "select", "top", "errors", "derive", "reference", *vars(Plotting()))
 
 # Of a dataset. Its schedules stand in the model, and the rest only served to set up the law.
-_IN_THE_MODEL = ("held", "schedules", "doses", "dosed", "starts_empty", "header")
-_OF_A_VIEW = ("X", "y", "sigma", "spread", "trials", "censored", "replicate")
+_IN_THE_MODEL = ("held", "schedules", "doses", "dosed", "starts_empty", "header", "n_positions")
 
 
 def write(path: Path, findings: Findings) -> None:
@@ -45,7 +45,6 @@ def write(path: Path, findings: Findings) -> None:
         "data": _dataset_to_dict(findings.dataset),
         "options": {name: getattr(findings.options, name) for name in _SHOWN_OPTIONS},
         "errors": estimate.family.base.NAME,
-        "widening": estimate.method.widening,
         "earlier": estimate.earlier,
         "aggregation": estimate.method.aggregation,
         "selection": _numbered(findings.selection),
@@ -113,7 +112,11 @@ def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
     )
     earlier = Earlier(**content["earlier"]) if content.get("earlier") else None
     declared = earlier.declared(model) if earlier else model.declared
-    method = Method(content["aggregation"], family, declared, widening=float(content["widening"]))
+    method = Method(content["aggregation"], family, declared, doubts=known.doubts)
+    method = replace(method, structure=known.structure, between=known.between)
+    method = replace(method, matrix=dataset.covariance)
+    if content["format"] == 1:
+        method = replace(method, doubts=Doubts(factor=float(content["widening"])))
     estimate = estimate_of(model, dataset.views, method, options.level, earlier)
     if known.views:  # worked out again, its last digits would depend on the processor
         estimate.model = model
@@ -157,13 +160,15 @@ def _dataset(content: dict[str, Any], model: Model) -> Dataset:
         if name not in _IN_THE_MODEL
     }
     views = tuple(_view(view, parts.get("is_summarised", False)) for view in content["views"])
+    if parts.get("covariance"):
+        parts["covariance"] = np.array(parts["covariance"], float)
     known = model.tree.schedules if isinstance(model.tree, System) else {}
     schedules = {view.name: known[view.name] for view in views if view.name in known}
     return replace(Dataset(**parts), views=views, held=model.names.held, schedules=schedules)
 
 
 def _view(content: dict[str, Any], is_summarised: bool) -> View:
-    parts: list[Any] = [content.get(name) and np.array(content[name], float) for name in _OF_A_VIEW]
+    parts: list[Any] = [content.get(name) and np.array(content[name], float) for name in BY_ROW]
     view = View(content["name"], *parts)
     if not is_summarised or view.replicate is not None:
         return view

@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtr, ndtri
 
 from manyview.core.views import Floats, View
 from manyview.errors import UserError, unknown_name
+from manyview.expression.system import FAIR
+from manyview.inference.draws import Draws
+from manyview.inference.quantiles import quantile
 from manyview.model.families import family_named
+from manyview.model.families.family import Family
 from manyview.model.inference import check_level
-from manyview.model.law import linearise
+from manyview.model.law import Law
 from manyview.model.model import Model
+from manyview.model.parameter import UNBOUNDED
+from manyview.stats.block_arrow import lengths_of
 
 KINDS = ("confidence", "prediction")
 _HALVINGS = 22
-
-
-def quantile(level: float, freedom: ArrayLike) -> Floats:
-    """How many standard errors an interval reaches to either side."""
-    tail = (1 + level) / 2
-    return np.asarray(np.where(np.isinf(freedom), ndtri(tail), stdtrit(freedom, tail)))
+_ROWS = 500  # at a time, so that the drawn curves fit a processor's cache
+_RESOLVED = 100.0  # times the law's precision: a band narrower than that is as good as linear
 
 
 def or_else(sigma: Floats | None, usual: Floats | float) -> Floats | float:
@@ -76,25 +77,80 @@ def over_all(tables: Floats, odds: Sequence[float], level: float) -> tuple[Float
 def _band_of_one(
     model: Model, X: Floats, view: str, kind: str, level: float, sigma: Floats | None
 ) -> tuple[Floats, Floats]:
-    """By the delta method."""
+    """A new row's noise is added in squares to each side of the confidence band."""
     check_level(level)
     if kind not in KINDS:
         raise unknown_name("interval", kind, KINDS)
-    if not model.inference:
+    if not (known := model.inference):
         raise UserError("This model was saved without its uncertainties. Fit it again to get them.")
-    if view not in model.inference.views:
+    if view not in known.views or not len(X):
         return np.full(len(X), np.nan), np.full(len(X), np.nan)
-    scatter, family = (
-        model.inference.views[view],
-        family_named(model.inference.errors, model.inference.learned),
-    )
-    curve, ones = model.curve(X, view), np.ones(len(X))
-    slopes = linearise(model, [View(view, X, ones, ones)]).jacobian
-    root = np.reshape(scatter.root, (len(scatter.root), slopes.shape[1]))
+    scatter, family = known.views[view], family_named(known.errors, known.learned)
+    reach, values = float(quantile(level, scatter.freedom)), model.values_by_symbol(view)
+    best = np.array([values[symbol] for symbol in model.symbols])
+    root = np.reshape(scatter.root, (len(scatter.root), len(best)))
+
     with np.errstate(all="ignore"):
-        spread = np.linalg.norm(slopes @ root.T, axis=1)
-        if kind == "prediction":
-            noise = scatter.noise * family.spread_at(X, curve)
-            spread = np.hypot(spread, or_else(sigma, noise))
-            return family.new_row(curve, spread, quantile(level, scatter.freedom))
-        return family.interval(curve, quantile(level, scatter.freedom) * spread)
+        curve, jacobian = model.law.linearised(X, best)
+        curve = curve + np.zeros(len(X))
+        sides = np.tile(reach * lengths_of(root @ jacobian, axis=0), (2, 1))
+        if known.anchors:
+            draws = _draws(model, view, X, best, root, reach)
+            sides *= _shares_reached(model.law, draws, X, curve, jacobian)
+        if kind == "confidence":
+            is_bent = bool(known.anchors) and not model.law.linear.all()
+            low, high = _ends(family, curve, sides, is_bent)
+            return np.clip(low, *known.limits), np.clip(high, *known.limits)
+
+        bars = None if sigma is None else scatter.excess * family.of_bar(sigma)
+        noise = or_else(bars, scatter.noise * family.spread_at(X, curve))
+        for symbol, (spread, freedom) in known.between.items():
+            widened = spread * quantile(level, freedom) / reach
+            noise = np.hypot(noise, widened * jacobian[model.symbols.index(symbol)])
+        if family.IN_LOGS and known.anchors and not model.law.linear.all():
+            sides = curve * np.abs(np.log1p(sides * [[-1], [1]] / curve))
+        below, above = np.hypot(sides / reach, noise)
+        reaches = np.array(reach)
+        return family.new_row(curve, below, reaches)[0], family.new_row(curve, above, reaches)[1]
+
+
+def _ends(family: Family, curve: Floats, sides: Floats, is_bent: bool) -> tuple[Floats, Floats]:
+    """A linear law can go anywhere, so a transformation keeps it in the family's range."""
+    if not is_bent:
+        return family.interval(curve, sides[0])[0], family.interval(curve, sides[1])[1]
+    lowest, highest = np.minimum(curve, family.MEANS[0]), np.maximum(curve, family.MEANS[1])
+    return np.maximum(curve - sides[0], lowest), np.minimum(curve + sides[1], highest)
+
+
+def _shares_reached(law: Law, draws: Draws, X: Floats, curve: Floats, jacobian: Floats) -> Floats:
+    """Below and above the curve: how far the drawn curves go, over how far they would if linear."""
+    shares, rough = np.ones((2, len(X))), law.roughly(FAIR)
+    for first in range(0, len(X) if len(draws.values) else 0, _ROWS):
+        rows = np.s_[..., first : first + _ROWS]
+        lines = rough.values(X[rows[1]], np.vstack([draws.best, draws.values]))
+        strays = lines[1:] - lines[0]
+        reached = np.fmax([-np.fmin.reduce(strays), np.fmax.reduce(strays)], 0)
+        linear = np.max(draws.steps @ jacobian[rows], axis=0)
+        is_resolved = linear > _RESOLVED * rough.precision * np.abs(curve[rows])
+        np.divide(reached, linear, out=shares[rows], where=is_resolved)
+    return shares
+
+
+def _draws(model: Model, view: str, X: Floats, best: Floats, root: Floats, reach: float) -> Draws:
+    """They are kept with the model, since an inverse asks for its band many times."""
+    known, place = model.inference, model.names.schedule_place
+    assert known
+    anchors, key = np.array(known.anchors), (view, reach)
+    if place is not None:  # the schedules that were fitted may since have been replaced
+        anchors[:, place] = np.ceil(X[0, place])
+    elif key in model.draws:
+        return model.draws[key]
+    family = family_named(known.errors, known.learned)
+    curve = model.curve(anchors, view)
+    noise = known.views[view].noise * family.spread_at(anchors, curve) + np.zeros(len(curve))
+    bounds = np.reshape([known.bounds.get(symbol, UNBOUNDED) for symbol in model.symbols], (-1, 2))
+    is_fixed = ~root.any(axis=0)
+    bounds[is_fixed] = best[is_fixed, None]
+    rows = View("", anchors, curve, noise)
+    model.draws[key] = Draws.of(model.law.roughly(FAIR), best, root, bounds.T, rows, reach)
+    return model.draws[key]

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyview.core.views import Array, Floats
+from manyview.estimation.dispersion import Dispersions
 from manyview.estimation.linearisation import Linearisation
-from manyview.inference.dispersion import Dispersions
+from manyview.inference.inflation import Inflation
 from manyview.stats.block_arrow import lengths_of
 
 _ENTANGLED = 0.999  # a correlation
@@ -23,7 +24,7 @@ class Uncertainty:
     parameters: Mapping[str, Mapping[str, float]]  # infinite where the data don't settle one
 
 
-class Known(NamedTuple):
+class Given(NamedTuple):
     """The doubt about coefficients."""
 
     root: Floats
@@ -45,9 +46,14 @@ class Covariance:
         weights: Floats,
         dispersions: Dispersions,
         view_weights: Floats | None = None,
-        known: Known | None = None,
+        known: Given | None = None,
+        inflation: Inflation | None = None,
+        between: Floats | None = None,
     ) -> None:
-        """`weights` are the rows' own. The coefficients may be `known` from other rows."""
+        """`weights` are the rows' own. The coefficients may be `known` from other rows.
+
+        `between` has the standard deviation by which each coefficient differs between views.
+        """
         self.known = known
         rows, self.linear, self.dispersions = linear.rows, linear, dispersions
         view_weights = np.ones(len(rows.lengths)) if view_weights is None else view_weights
@@ -61,11 +67,22 @@ class Covariance:
         meat = self.arrow.shared_basis[:, 0] * np.nan_to_num(self.deviations)
         self._shares = np.einsum("krv,kc->crv", meat, self.arrow.shared_root[..., 0])
         flat = self._shares.reshape(len(meat), meat.shape[1] * meat.shape[2])
-        self.coefficient_root = known.root if known else np.asarray(np.linalg.qr(flat.T, mode="r"))
-        self.roots = self._of_values(
-            linear.roots(self.arrow, self.deviations, self.coefficient_root)
-        )
+        moves = flat.T if between is None else np.vstack([flat.T, self._moves_by_views(between)])
+        self.coefficient_root = known.root if known else np.asarray(np.linalg.qr(moves, mode="r"))
+        if inflation and not known and len(linear.design.moved):
+            self.coefficient_root = self.coefficient_root @ inflation.shared
+        roots = linear.roots(self.arrow, self.deviations, self.coefficient_root)
+        if inflation:
+            own = np.s_[:, : self.n_own, linear.design.own]
+            roots[own] = roots[own] @ inflation.own
+        self.roots = self._of_values(roots)
         self.is_unidentified = self._unidentified()
+
+    def _moves_by_views(self, between: Floats) -> Floats:
+        """Of the coefficients, if one view's own value of one of them is off by its spread."""
+        strays = self.arrow.left_of_coefficients[:, :, 0] * between[:, None, None]
+        along = np.einsum("krv,srv->svk", self.arrow.shared_basis[:, 0], strays)
+        return np.asarray(along.reshape(-1, len(between)) @ self.arrow.shared_root[..., 0])
 
     def _of_values(self, roots: Floats) -> Floats:
         return roots
@@ -185,13 +202,14 @@ class PopulationCovariance(Covariance):
         linear: Linearisation,
         weights: Floats,
         dispersions: Dispersions,
-        known: Known,
+        known: Given,
         loading: Floats,
         stretch: Floats,
+        inflation: Inflation | None,
     ) -> None:
         """`stretch` has the derivatives of the inverse links, by view and value."""
         self._loading, self._stretch = loading, stretch
-        super().__init__(linear, weights, dispersions, None, known)
+        super().__init__(linear, weights, dispersions, None, known, inflation)
 
     def _of_values(self, roots: Floats) -> Floats:
         effects, centres = roots[..., : self.n_own], roots[..., self.n_own :]

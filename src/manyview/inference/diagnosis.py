@@ -9,6 +9,7 @@ from manyview.core.views import Array, Floats
 from manyview.errors import counted, listed
 from manyview.estimation.starts.edges import edges_of
 from manyview.inference.estimate import Estimate
+from manyview.model.covariance.structures import NONE
 from manyview.stats.pattern import runs_of_ties, serial_correlation_of
 
 _PATTERN = 0.1  # a serial correlation beyond what chance explains
@@ -16,7 +17,6 @@ _GROWTH_BY_CHANCE = 3.0  # standard errors of a rank correlation
 _CLEAR_GROWTH = 2.5  # of the residuals' size, from the lowest third of y to the highest
 _CLEARLY_WORSE = 1.1
 _ROUNDING = 1e-8  # of y
-_TOO_SCATTERED = 0.001  # the p of χ²
 _MOST_NAMED = 3  # views
 
 
@@ -84,13 +84,6 @@ def _of_the_family(estimate: Estimate) -> Iterator[str]:
         row = int(np.argmax(marks))
         view = estimate.views[int(np.searchsorted(rows.starts, row, "right")) - 1]
         yield message.format(place=estimate.model.names.located(rows.whole.X[row], view.name))
-    elif rows.whole.trials is not None and estimate.goodness["p"][-1] < _TOO_SCATTERED:
-        excess = estimate.goodness["chi2"][-1] / estimate.goodness["dof"][-1]
-        yield (
-            f"The rows miss the law by {excess:.2g} times the binomial variance. Either the law "
-            "is wrong, or the trials aren't independent, and errors are about "
-            f"{excess**0.5:.2g} times as large as shown."
-        )
     if estimate.family.is_robust and (count := sum(map(np.count_nonzero, estimate.outliers))):
         yield f"--robust gave little weight to {counted(count, 'row')} far from the curve."
 
@@ -107,10 +100,12 @@ def _of_residuals(estimate: Estimate, is_plain_least_squares: bool) -> Iterator[
         )
     if _is_no_better_than_flat(estimate):
         yield "The law fits worse than each view's mean would. Check the formula and its columns."
+    if estimate.method.doubts.dependence != NONE or estimate.problem.matrix is not None:
+        return
     if serial_correlation_of(estimate.terms.residual, rows, estimate.free.tree) > _PATTERN:
         yield (
-            "The residuals run in a pattern, so the law misses something, and its intervals are "
-            "too narrow."
+            "The residuals run in a pattern, so these intervals for independent rows are too "
+            "narrow. Give --dependence serial, or leave out the options for the noise."
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from manyview.core import special
 from manyview.core.views import Floats
-from manyview.inference.dispersion import Dispersions
+from manyview.estimation.dispersion import Dispersions
 from manyview.model.model import Model
 from manyview.model.parameter import Parameter, Scope
 

@@ -10,20 +10,26 @@ import numpy as np
 
 from manyview.core import special
 from manyview.core.views import Array, Floats, View, boxes_of, output_of
+from manyview.estimation.covariance.mixture import Mixture, mixture_of
+from manyview.estimation.dispersion import NOISE_DIFFERS, Dispersions, dispersions_of
 from manyview.estimation.fitting import Method
 from manyview.estimation.maximum import Fit
 from manyview.estimation.population.stored import problem_of
 from manyview.expression.system import has_several_outputs
-from manyview.inference.covariance import Covariance, Known, Uncertainty, root_of
-from manyview.inference.dispersion import NOISE_DIFFERS, Dispersions, dispersions_of
+from manyview.inference.covariance import Covariance, Given, Uncertainty, root_of
+from manyview.inference.draws import anchors_of
 from manyview.inference.earlier import Earlier
+from manyview.inference.inflation import Inflation
 from manyview.inference.population import Figure
 from manyview.inference.profile import profile_intervals, wald_intervals
+from manyview.model.covariance.structures import NONE
+from manyview.model.families.normal import Known
+from manyview.model.families.scattered import Scattered
 from manyview.model.families.student import OUTLIER_WEIGHT, Student
 from manyview.model.inference import Inference, Scatter
 from manyview.model.model import Model
 from manyview.model.population import Link, Population, Term
-from manyview.model.problem import Problem
+from manyview.model.problem import Design, Problem
 from manyview.stats.criteria import Criteria, description_length
 
 _KNOWN = 1e9  # degrees of freedom that a stored population has for infinitely many
@@ -60,9 +66,13 @@ class Estimate:
 
         self.fit = self._fit(problem)
         self.problem, self.curve = self.fit.problem, self.fit.linearisation.curve
-        self.terms = self.family.terms(problem.rows.whole, self.curve, self.problem.scale)
+        self.terms = self.fit.terms
         self.weights = np.abs(self.terms.weight) + np.zeros(len(self.curve))
         self.dispersions = self._dispersions()
+        self.mixture = self._mixture()
+        self.inflation = (
+            Inflation.of(self.mixture, self.fit.linearisation.prior) if self.mixture else None
+        )
         self.covariance = self._covariance()
         self.on_bound = (self.values == problem.bounds[0]) | (self.values == problem.bounds[1])
         places = zip(views, problem.law.poles(self.values, problem.boxes), strict=True)
@@ -74,6 +84,11 @@ class Estimate:
 
     def _fit(self, problem: Problem) -> Fit:
         return Fit.at(problem, self.values)
+
+    @property
+    def judged(self) -> Fit:
+        """The fit whose likelihood and residuals count."""
+        return self.fit
 
     @property
     def holds_coefficients(self) -> bool:
@@ -88,19 +103,40 @@ class Estimate:
         own = dispersions_of(self.problem, self.terms, self.n_coefficients)
         if self.earlier and self.family.base.HAS_SCALE and not self.family.is_robust:
             own = self.earlier.joined_with(own, self.problem.scale * self._usual_spreads)
-        return replace(own, factors=own.factors * self.method.widening)
+        return replace(own, factors=own.factors * self.method.doubts.factor)
+
+    def _mixture(self) -> Mixture | None:
+        design = self.judged.linearisation.design
+        if self.holds_coefficients:
+            design = Design(design.own, design.moved[:0], design.weights[:0])
+        return mixture_of(self.judged, self.method.doubts, self.dispersions.is_pooled, design)
+
+    @property
+    def overdispersion(self) -> float:
+        """By how much the likelihood overstates what the rows tell, if they clearly tell less."""
+        if not self.mixture or not self.inflation:
+            return 1.0
+        is_clear = self.dependence != NONE or self.mixture.excess > 1
+        return max(self.inflation.usual**2, 1) if is_clear else 1.0
+
+    @property
+    def dependence(self) -> str:
+        """How the errors most likely depend on each other."""
+        if self.method.doubts.is_named:
+            return self.method.doubts.dependence
+        return self.mixture.dependence if self.mixture else NONE
 
     def _covariance(self) -> Covariance:
         known, population = None, self.population
         if population and self.holds_coefficients:
             pairs = zip(population.terms, np.array(population.coefficients), strict=True)
             stretch = [population.links[term.name].value(linear)[1] for term, linear in pairs]
-            known = Known(root_of(population.covariance) * stretch, np.array(population.freedom))
+            known = Given(root_of(population.covariance) * stretch, np.array(population.freedom))
         elif self.earlier:
             constants = [name for name in self._symbols if name not in self.free.parameter_names]
             places = [constants.index(self.names[place]) for place in self.problem.design.moved]
             root = np.reshape(self.earlier.root, (len(constants),) * 2)[:, places]
-            known = Known(root, self.earlier.freedom if self.earlier.noise else math.inf)
+            known = Given(root, self.earlier.freedom if self.earlier.noise else math.inf)
         problem, rows = self.problem, self.problem.rows
         distrust = self.family.distrust(rows.whole, self.curve, problem.scale) + np.zeros(
             len(self.curve)
@@ -108,7 +144,9 @@ class Estimate:
         factors = self.dispersions.factors * rows.by_view(distrust) / rows.lengths
         dispersions = replace(self.dispersions, factors=factors)
         linear = self.fit.linearisation
-        return Covariance(linear, self.weights, dispersions, problem.view_weights, known)
+        return Covariance(
+            linear, self.weights, dispersions, problem.view_weights, known, self.inflation
+        )
 
     @cached_property
     def _usual_spreads(self) -> Floats:
@@ -120,7 +158,12 @@ class Estimate:
 
     @cached_property
     def _residuals(self) -> Floats:
-        return self.family.residuals(self.problem.rows.whole, self.curve)
+        return self.family.residuals(self._rows, self.curve)
+
+    @property
+    def _rows(self) -> View:
+        """With any errors in x carried over to y."""
+        return self.fit.unwhitened.linearisation.rows.whole
 
     @cached_property
     def residuals(self) -> list[Floats]:
@@ -177,7 +220,8 @@ class Estimate:
     def criteria(self) -> Criteria:
         n_values = len(self.problem.design.own) * len(self.views) + self.n_coefficients
         n_values += self.family.has_scale + self.family.n_learned
-        log_likelihood, n_rows = self.fit.log_likelihood, len(self.curve)
+        n_values += self.problem.structure.n_learned if self.problem.structure else 0
+        log_likelihood, n_rows = self.judged.log_likelihood, len(self.curve)
         if log_likelihood == -math.inf:
             return Criteria(log_likelihood, n_values, n_rows, math.inf)
         design = self.problem.design
@@ -196,7 +240,8 @@ class Estimate:
             level = float(np.hypot.reduce(self.scatter * np.sqrt(shares)))
             return level if math.isfinite(level) else None
         spare, scale = self.goodness["dof"][-1], self.problem.scale
-        squares = float(np.sum((self._residuals / scale) ** 2))
+        whitened = self.family.residuals(self.fit.linearisation.rows.whole, self.curve)
+        squares = float(np.sum((whitened / scale) ** 2))
         return scale * math.sqrt(squares / spare) if spare > 0 else None
 
     @cached_property
@@ -204,7 +249,8 @@ class Estimate:
         """By view, the standard deviation of a row that is no outlier, in units of its spread."""
         if isinstance(self.family, Student):
             return self.family.scatter(self.views, self.free)
-        return np.asarray(self.problem.scale * np.sqrt(self.dispersions.factors))
+        growth = self.inflation.noise if self.inflation else 1.0
+        return np.asarray(self.problem.scale * np.sqrt(self.dispersions.factors) * growth)
 
     @property
     def noise_differs(self) -> bool:
@@ -215,17 +261,17 @@ class Estimate:
     def goodness(self) -> dict[str, Any]:
         """`rows`, `dof`, `rss`, `r2`, and with sigma `chi2` and `p`, for each view and then all.
 
-        Under relative and log errors, RSS and R² are of those residuals. R² is about the mean of
-        each view and y column.
+        Under relative and log errors, RSS and R² are of those residuals. With error bars, R² is
+        weighted by them. It is about the mean of each view and y column.
         """
         rows, dof = self.problem.rows, self._spare_rows()
         sums = rows.by_view(self._squares(rows.by_row(np.arange(len(self.views)))))
-        rss, total, chi2 = np.column_stack([sums, sums.sum(axis=1)])
+        rss, left, total, chi2 = np.column_stack([sums, sums.sum(axis=1)])
         figures = {
             "rows": np.append(rows.lengths, len(self.curve)),
             "dof": dof,
             "rss": rss,
-            "r2": np.where(total > 0, 1 - rss / total, np.nan),
+            "r2": np.where(total > 0, 1 - left / total, np.nan),
         }
         if not self.family.base.HAS_SCALE:
             figures |= {"chi2": chi2, "p": np.where(dof > 0, special.chdtrc(dof, chi2), np.nan)}
@@ -239,8 +285,8 @@ class Estimate:
         )
 
     def _squares(self, groups: Array) -> Floats:
-        """By row: of what the law leaves, of what its group's mean leaves, and of the residual."""
-        family, rows = self.family.base, self.problem.rows.whole
+        """By row: for RSS, of what the law and a mean leave for R², and for χ²."""
+        family, rows = self.family.base, self._rows
         y, spread = np.log(rows.y) if family.IN_LOGS else rows.y, np.ones(len(rows))
         misses = self._residuals
         if family.WEIGHS_GOODNESS:
@@ -251,7 +297,10 @@ class Estimate:
             groups = groups * (output_of(rows.X).max() + 1) + output_of(rows.X)
         say = (spread.min() / spread) ** 2
         means = np.bincount(groups, y * say)[groups] / np.bincount(groups, say)[groups]
-        return np.array([misses, (y - means) / spread, self._residuals]) ** 2
+        plain = misses if family.HAS_SCALE else self.problem.rows.whole.y - self.curve
+        bars = Known() if isinstance(family, Scattered) and rows.sigma is not None else self.family
+        standardised = bars.residuals(self.fit.linearisation.rows.whole, self.curve)
+        return np.array([plain, misses, (y - means) / spread, standardised]) ** 2
 
     def _inference(self, model: Model) -> Inference:
         roots = np.zeros((*self.covariance.roots.shape[:2], len(model.symbols)))
@@ -260,7 +309,8 @@ class Estimate:
         is_known = np.isfinite(noise) & (freedom > 0) & np.isfinite(roots).all(axis=(1, 2))
         if roots.shape[1] > roots.shape[2]:
             roots = np.asarray(np.linalg.qr(roots, mode="r"))
-        parts = noise.tolist(), freedom.tolist(), roots.tolist(), boxes_of(self.views).tolist()
+        excess = self.scatter if self.views[0].sigma is not None else np.ones(len(noise))
+        parts = [part.tolist() for part in (noise, freedom, roots, boxes_of(self.views), excess)]
         scatters = {
             view.name: Scatter(*own)
             for view, known, *own in zip(self.views, is_known, *parts, strict=True)
@@ -275,6 +325,11 @@ class Estimate:
             views=scatters,
             fixed=[*self.fixed],
             learned=vars(base),
+            doubts=self.method.doubts,
+            structure=self.method.structure,
+            between=self.method.between,
+            limits=self.method.limits,
+            anchors=anchors_of(self.problem.rows.whole.X).tolist(),
         )
 
     def _levels(self) -> Population:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, comb, fdtrc
+from scipy.special import betaincinv, chdtrc, chdtri, comb, fdtrc
 
 from manyview.core.views import Floats, View
+from manyview.estimation.dispersion import Dispersions, own_dispersions, rows_used
 from manyview.estimation.maximum import maximum
 from manyview.inference.covariance import Covariance
-from manyview.inference.dispersion import Dispersions, own_dispersions, rows_used
 from manyview.inference.estimate import Estimate
 from manyview.model.families.normal import Known
+from manyview.stats.block_arrow import BlockArrow
 
 _NOISE_DIFFERS = 0.03  # Bartlett's p. Unlike noises mislead an F test long before they are sure.
 _NO_GAIN = 1e-2  # of deviance, which is what a population's fit leaves open
@@ -46,6 +47,50 @@ def nested_test(simpler: Estimate, fuller: Estimate) -> Outcome:
     ratio = max(2 * (fuller.criteria.log_likelihood - simpler.criteria.log_likelihood), 0)
     if len(fuller.problem.random) or (fuller.population and fuller.population.is_random):
         return _of_populations(simpler, fuller, ratio)
+    outcome = _as_fitted(simpler, fuller, ratio)
+    return _averaged(outcome, simpler, fuller) if outcome.statistic > 0 else outcome
+
+
+def _averaged(outcome: Outcome, simpler: Estimate, fuller: Estimate) -> Outcome:
+    """The mean of its p over the covariance structures that the fuller law's residuals allow.
+
+    Under each, the statistic changes as the rise in χ² does in the laws' linear approximations. The
+    statistic that is given is the one that has the mean p.
+    """
+    if not (mixture := fuller.mixture):
+        return outcome
+    ours, theirs = (fit.judged.unwhitened for fit in (fuller, simpler))
+    errors, weights = mixture.errors, np.abs(ours.terms.weight) + np.zeros(len(fuller.curve))
+    linear = theirs.linearisation
+    residuals = theirs.terms.residual / theirs.terms.weight
+    columns = np.nan_to_num(np.vstack([linear.jacobian, residuals]) * weights)[:, errors.places]
+    apart = replace(errors, columns=columns * errors.columns.any(axis=0), design=linear.design)
+    before, after = (
+        BlockArrow(mixture.standardised(factors), design).squares.sum(axis=1)
+        for factors, design in (
+            (apart.whitened(mixture.structures)[0], linear.design),
+            (mixture.factors, errors.design),
+        )
+    )
+    rises = np.maximum(before - after, 0)
+    if not rises[0] > 0:
+        return outcome
+
+    extra, spare = (*outcome.freedom, math.inf)[:2]
+    statistics = outcome.statistic / (extra if math.isinf(spare) else 1) * rises / rises[0]
+    freedom = np.where(math.isinf(spare), mixture.freedom[:, 0], spare)
+    tails = np.where(
+        np.isinf(freedom), chdtrc(extra, extra * statistics), fdtrc(extra, freedom, statistics)
+    )
+    if not (p := float(mixture.weights @ tails)):
+        return outcome._replace(p=0.0)
+    if math.isinf(spare):
+        return outcome._replace(statistic=float(chdtri(extra, p)), p=p)
+    share = float(betaincinv(spare / 2, extra / 2, p))
+    return outcome._replace(statistic=spare / extra * (1 / share - 1), p=p)
+
+
+def _as_fitted(simpler: Estimate, fuller: Estimate, ratio: float) -> Outcome:
     problem, family, n_rows = fuller.problem, fuller.family, len(fuller.curve)
     spare, extra = n_rows - problem.n_fitted, problem.n_fitted - simpler.problem.n_fitted
     if common := family.common_dispersion(rows_used(problem, len(problem.terms)), problem.views):
@@ -92,15 +137,15 @@ def _welch(simpler: Estimate, fuller: Estimate, own: Dispersions, extra: int) ->
 
 def _rise(simpler: Estimate, fuller: Estimate, dispersions: Floats) -> tuple[float, Floats]:
     """In χ², if these dispersions were known. Also each view's share of the extra values."""
-    rows, terms = fuller.problem.rows, fuller.terms
+    rows, terms = replace(fuller.problem.rows, whitening=None), fuller.fit.unwhitened.terms
     sigma = np.sqrt(rows.by_row(dispersions)) / fuller.weights
     working = View("", rows.whole.X, fuller.curve + terms.residual / terms.weight, sigma)
     known, squares, leverages = Dispersions.common(1, math.inf, len(dispersions)), [], []
     for estimate in (simpler, fuller):
         problem = replace(estimate.problem, family=Known(), rows=replace(rows, whole=working))
-        linear = maximum(problem, estimate.values).linearisation
-        squares.append(float(np.sum(((working.y - linear.curve) / sigma) ** 2)))
-        leverages.append(Covariance(linear, 1 / sigma, known).leverage)
+        fit = maximum(problem, estimate.values)
+        squares.append(float(fit.terms.squares.sum()))
+        leverages.append(Covariance(fit.linearisation, 1 / sigma, known).leverage)
     return max(squares[0] - squares[1], 0), np.maximum(leverages[1] - leverages[0], 0)
 
 

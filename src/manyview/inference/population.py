@@ -6,13 +6,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import chdtri, stdtr
 
 from manyview.core.views import Floats
 from manyview.errors import UserError, unknown_name
 from manyview.expression.system import FAIR
-from manyview.inference.bands import KINDS, or_else, quantile
+from manyview.inference.bands import KINDS, or_else
 from manyview.inference.covariance import root_of
+from manyview.inference.quantiles import quantile
 from manyview.model.families import family_named
 from manyview.model.families.family import Family
 from manyview.model.model import Model
@@ -79,12 +80,21 @@ def contrasts(
 
 
 def spread_interval(population: Population, name: str, level: float) -> tuple[float, float]:
-    """Normal in its logarithm, so it says little of a spread near 0."""
-    spread, error = population.spreads[name], population.spread_errors[population.drawn.index(name)]
-    reach = float(quantile(level, min(population.freedom))) * error / spread
-    if not reach < 2:
-        return 0.0, spread * (1 + reach)
-    return spread * math.exp(-reach), spread * math.exp(reach)
+    """As in a balanced analysis of variance, where spread² + resolution² is a multiple of χ².
+
+    The resolution is that which gives the spread its standard error. NaN if it isn't known.
+    """
+    freedom = min(np.compress([term.name == name for term in population.terms], population.freedom))
+    n_views = freedom + sum(term.name == name for term in population.terms)
+    if name in population.drawn:
+        spread = population.spreads[name]
+        error = population.spread_errors[population.drawn.index(name)]
+        variance = max(math.sqrt(2 * n_views) * spread * error, spread**2)
+    else:
+        spread, variance = 0.0, population.resolutions.get(name, math.nan) ** 2
+    tails = chdtri(freedom, [(1 - level) / 2, (1 + level) / 2])
+    low, high = np.sqrt(np.maximum(n_views * variance / tails - (variance - spread**2), 0))
+    return float(np.minimum(low, spread)), float(high)
 
 
 def drawn_values(
@@ -106,6 +116,9 @@ def drawn_values(
             size=(count, len(coefficients))
         ) @ root_of(np.array(population.covariance))
         own *= doubt * math.sqrt(n_views / freedom)
+        hidden = np.sqrt(np.maximum(doubt**2 * n_views / freedom - 1, 0))  # in resolutions
+        for name, resolution in population.resolutions.items():
+            own[:, names.index(name)] += resolution * hidden[:, 0] * random.normal(size=count)
     normal = (design * coefficients) @ owners_of(population.terms, names) + own
     with np.errstate(over="ignore"):
         return _values(population, names, normal)
@@ -136,6 +149,7 @@ def new_view(
     if kind is None:
         return np.broadcast_to(typical, (len(X), 1))
     family, usual = _noise_of(model) if kind == "prediction" else (None, 0.0)
+    sigma = _with_excess(model, sigma)
     ends = np.empty((len(X), 2))
     kinds, places = np.unique(design, axis=0, return_inverse=True)
     for place, row in enumerate(kinds):
@@ -181,7 +195,16 @@ def new_rows(
 ) -> Floats:
     """Measurements about these curves, with the usual noise or with `sigma`."""
     family, usual = _noise_of(model)
+    sigma = _with_excess(model, sigma)
     return family.drawn(curves, or_else(sigma, usual * family.spread_at(X, curves)), random)
+
+
+def _with_excess(model: Model, sigma: Floats | None) -> Floats | None:
+    """The standard deviations of rows that have these error bars."""
+    if sigma is None or not model.inference:
+        return sigma
+    some = [view.excess for view in islice(model.inference.views.values(), _VIEWS_FOR_NOISE)]
+    return np.asarray(np.median(some) * _noise_of(model)[0].of_bar(sigma))
 
 
 def _noise_of(model: Model) -> tuple[Family, float]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from manyview.core.views import Dataset, Floats, View
 from manyview.errors import UserError
+from manyview.estimation.dispersion import Dispersions
 from manyview.estimation.fitting import Method
 from manyview.estimation.origin import Origin
 from manyview.estimation.population.fit import PopulationFit, fit_population, typical_of
@@ -18,12 +19,14 @@ from manyview.estimation.population.maximising import finely_fitted
 from manyview.estimation.population.spreads import with_correlations, without_idle_spreads
 from manyview.estimation.population.stored import at_modes, population_of
 from manyview.expression.tree import input_names
-from manyview.inference.bands import quantile
-from manyview.inference.covariance import Known, PopulationCovariance, root_of
-from manyview.inference.dispersion import Dispersions
+from manyview.inference.covariance import Given, PopulationCovariance, root_of
 from manyview.inference.earlier import Earlier
 from manyview.inference.estimate import Estimate
+from manyview.inference.inflation import Inflation
+from manyview.inference.joint_estimate import JointEstimate
 from manyview.inference.population import Figure, typical_values
+from manyview.inference.quantiles import quantile
+from manyview.inference.tied_estimate import TiedEstimate
 from manyview.model.model import Model
 from manyview.model.names import Names
 from manyview.model.parameter import Scope
@@ -32,6 +35,7 @@ from manyview.model.problem import Problem
 from manyview.specifying.options import FitOptions
 from manyview.specifying.pooling import as_population
 from manyview.specifying.specification import Specification
+from manyview.stats.block_arrow import lengths_of
 from manyview.stats.criteria import Criteria, structure_length
 
 
@@ -43,7 +47,13 @@ def estimate_of(
     earlier: Earlier | None = None,
 ) -> Estimate:
     """Of any model."""
-    kind = PopulationEstimate if model.population and model.population.is_random else Estimate
+    kind = Estimate
+    if model.population and model.population.is_random:
+        kind = PopulationEstimate
+    elif method.matrix is not None:
+        kind = JointEstimate
+    elif method.between and not earlier:
+        kind = TiedEstimate
     return kind(model, views, method, level, earlier)
 
 
@@ -66,9 +76,10 @@ class PopulationEstimate(Estimate):
             self.fit.linearisation,
             self.weights,
             self.dispersions,
-            Known(root_of(self.population.covariance), np.array(self.population.freedom)),
+            Given(root_of(self.population.covariance), np.array(self.population.freedom)),
             marginal.hyper.loading,
             values_at(self.problem.links, marginal.modes.linear)[1].T,
+            self.inflation,
         )
 
     @property
@@ -130,14 +141,15 @@ class PopulationEstimate(Estimate):
 
     @cached_property
     def scatter(self) -> Floats:
-        return np.full(len(self.views), self.population.noise)
+        growth = self.inflation.noise if self.inflation else np.ones(len(self.views))
+        return self.population.noise * growth
 
     @cached_property
     def goodness(self) -> dict[str, Any]:
         """R² of all rows is about their common mean, since a view may have only one."""
         figures = super().goodness
-        rss, total, _ = self._squares(np.zeros(len(self.curve), int)).sum(axis=1)
-        figures["r2"][-1] = 1 - rss / total if total > 0 else np.nan
+        _, left, total, _ = self._squares(np.zeros(len(self.curve), int)).sum(axis=1)
+        figures["r2"][-1] = 1 - left / total if total > 0 else np.nan
         return figures
 
     def _spare_rows(self) -> Any:
@@ -150,6 +162,8 @@ class Pooler:
     """Fits laws as populations of a dataset's views, as the options ask."""
 
     def __init__(self, dataset: Dataset, options: FitOptions, method: Method) -> None:
+        if dataset.sigma_x_column or dataset.covariance is not None:
+            raise UserError("A population takes neither --sigma-x nor --covariance.")
         self.dataset, self.options, self.method = dataset, options, method.knowing(dataset)
 
     def specified(self, spec: Specification) -> Specification:
@@ -194,4 +208,21 @@ class Pooler:
         views, names = self.dataset.views, replace(Names.of(self.dataset), law=name)
         method = replace(self.method, family=point.problem.family, learns_noise=False).of(spec)
         model = replace(spec.model(views, names), population=population)
-        return PopulationEstimate(model, views, method, self.options.level)
+        estimate = PopulationEstimate(model, views, method, self.options.level)
+        if (widened := _with_doubts(population, estimate.inflation)) is population:
+            return estimate
+        return PopulationEstimate(
+            replace(model, population=widened), views, method, self.options.level
+        )
+
+
+def _with_doubts(population: Population, inflation: Inflation | None) -> Population:
+    """Only for values without a spread. A spread takes up what the rows' errors add."""
+    is_within = np.array([term.name not in population.drawn for term in population.terms])
+    if not inflation or not is_within.any():
+        return population
+    root = root_of(population.covariance)
+    ratios = lengths_of(root @ inflation.shared, axis=0) / lengths_of(root, axis=0)
+    factors = np.where(is_within, ratios, 1)
+    covariance = np.outer(factors, factors) * population.covariance
+    return replace(population, covariance=covariance.tolist())

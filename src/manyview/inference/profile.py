@@ -13,8 +13,8 @@ from manyview.core.views import Array, Floats
 from manyview.estimation.likelihood import Likelihood, descend, rounding_of, tables_of
 from manyview.estimation.maximum import Fit
 from manyview.estimation.optimiser import Stopping
-from manyview.inference.bands import quantile
 from manyview.inference.covariance import Covariance
+from manyview.inference.quantiles import quantile
 from manyview.model.problem import Design
 from manyview.stats.block_arrow import lengths_of
 
@@ -45,7 +45,7 @@ def profile_intervals(
     """Likewise. An end that the data don't set is infinite, or the value's bound."""
     problem, ends = fit.problem, wald_intervals(fit, covariance, level)
     design, n_views = problem.design, len(problem.views)
-    if problem.law.linear.all() and problem.family.is_linear and np.isinf(problem.bounds).all():
+    if problem.law.linear.all() and problem.is_linear and np.isinf(problem.bounds).all():
         return ends
     everyone = np.arange(n_views)
     costs = Likelihood(problem, everyone[:, None]).costs(fit.values.T[..., None])[:, 0]

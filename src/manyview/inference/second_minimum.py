@@ -13,8 +13,8 @@ from manyview.estimation.starts.multistart import SUBSAMPLE, Multistart
 from manyview.estimation.starts.screener import STEPS, Screener, least_squares
 from manyview.estimation.starts.waves import angles
 from manyview.expression.system import ROUGH, has_rates
-from manyview.inference.bands import quantile
 from manyview.inference.estimate import Estimate
+from manyview.inference.quantiles import quantile
 from manyview.model.problem import Design
 
 _ROWS = 1000  # that are enough to show the valleys
@@ -35,6 +35,7 @@ def second_minimum(estimate: Estimate) -> Floats | None:
         np.sum(~problem.law.linear) < 2
         or (angles(problem.law.tree) and not has_rates(problem.law.tree))
         or not estimate.is_profiled
+        or problem.matrix is not None
         or (estimate.holds_coefficients and problem.terms)
         or not np.all(problem.is_own | problem.is_common)
         or covariance.is_unidentified.all()

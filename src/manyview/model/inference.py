@@ -7,7 +7,10 @@ from typing import Any
 
 from manyview.core.files import finite_or_none
 from manyview.errors import UserError
-from manyview.model.parameter import Bounds
+from manyview.model.covariance.doubts import Doubts
+from manyview.model.covariance.series import Axis
+from manyview.model.covariance.structures import DEPENDENCES, Structure
+from manyview.model.parameter import UNBOUNDED, Bounds
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,11 @@ class Scatter:
     freedom: float  # of that estimate; infinite if sigma was given
     root: Sequence[Sequence[float]]  # R, where RᵀR is the covariance of parameters and constants
     box: Sequence[Sequence[float]] = ()  # the lowest of each input, and the highest
+    excess: float = 1.0  # by which the noise exceeds any error bars
+
+
+# For a constant that differs between runs: its standard deviation, and the degrees of freedom.
+Between = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -29,16 +37,25 @@ class Inference:
     views: Mapping[str, Scatter] = field(default_factory=dict)  # those with rows to spare
     fixed: Sequence[str] = ()  # the constants that weren't fitted
     learned: Mapping[str, Any] = field(default_factory=dict)  # of the errors, such as a power
+    doubts: Doubts = field(default_factory=Doubts)
+    structure: Structure | None = None  # if the values were fitted under one
+    between: Between = field(default_factory=dict)
+    anchors: Sequence[Sequence[float]] = ()  # the inputs of a few fitted rows, for bands
+    limits: Bounds = UNBOUNDED  # that the user has set on y
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "bounds": {name: [*map(finite_or_none, ends)] for name, ends in self.bounds.items()},
+            "doubts": vars(self.doubts),
+            "structure": self.structure and self.structure._asdict(),
+            "limits": [*map(finite_or_none, self.limits)],
             "views": {
                 name: {
                     "noise": one.noise,
                     "freedom": finite_or_none(one.freedom),
                     "root": one.root,
                     "box": one.box,
+                    "excess": one.excess,
                 }
                 for name, one in self.views.items()
             },
@@ -57,6 +74,7 @@ class Inference:
                     _number(one["freedom"], math.inf),
                     [[float(row[column]) for column in range(n_values)] for row in one["root"]],
                     [[*map(float, corner)] for corner in one.get("box", ())],
+                    float(one.get("excess", 1)),
                 )
                 for name, one in content["views"].items()
             }
@@ -66,8 +84,18 @@ class Inference:
             }
             errors = str(content["errors"])
             robust, has_pole = bool(content["robust"]), bool(content["has_pole"])
+            fixed = [*map(str, content["fixed"])]
+            low, high = content.get("limits", (None, None))
             return cls(
-                errors, robust, bounds, has_pole, views, [*map(str, content["fixed"])], learned
+                *(errors, robust, bounds, has_pole, views, fixed, learned),
+                doubts=Doubts(**content.get("doubts", {})),
+                structure=_structure(content.get("structure")),
+                between={
+                    symbol: (float(spread), float(freedom))
+                    for symbol, (spread, freedom) in content.get("between", {}).items()
+                },
+                anchors=[[*map(float, row)] for row in content.get("anchors", ())],
+                limits=(_number(low, -math.inf), _number(high, math.inf)),
             )
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise UserError(
@@ -78,6 +106,16 @@ class Inference:
 def check_level(level: float) -> None:
     if not 0 < level < 1:
         raise UserError(f"The level must lie between 0 and 1, like 0.95, not at {level}.")
+
+
+def _structure(stored: Any) -> Structure | None:
+    if stored is None:
+        return None
+    if stored["kind"] not in DEPENDENCES:
+        raise ValueError
+    place, by_rank = stored["axis"]
+    axis = Axis(int(place), bool(by_rank))
+    return Structure(stored["kind"], float(stored["ratio"]), float(stored["shape"]), axis)
 
 
 def _number(stored: Any, if_null: float) -> float:

@@ -214,6 +214,11 @@ class Model:
     def law(self) -> Law:
         return law_of(self.tree)
 
+    @cached_property
+    def draws(self) -> dict[tuple[str, float], Any]:
+        """Those of its values that bands have asked for so far."""
+        return {}
+
     def values(self, view: str | None = None) -> dict[str, float]:
         """The constants and one view's parameters, by the names that `str(model)` shows."""
         labels, view = self.labels(), self.view_named(view)

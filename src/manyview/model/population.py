@@ -83,6 +83,8 @@ class Population:
     group: str | None = None
     levels: Levels = field(default_factory=dict)
     without_spread: Sequence[str] = ()  # values whose spread the data put at zero
+    # For each of those, the standard error of one view's value, below which a spread can hide.
+    resolutions: Mapping[str, float] = field(default_factory=dict)
     is_refitted: bool = False  # then the model's views aren't those that it was fitted to
 
     @property
@@ -145,6 +147,9 @@ class Population:
                 raise ValueError
             others: dict[str, Any] = {key: part for key, part in content.items() if key != "scales"}
             others |= {**numbers, "links": links, "terms": terms}
+            others["resolutions"] = {
+                name: float(error) for name, error in content.get("resolutions", {}).items()
+            }
             return cls(**others)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise UserError("The model's `population` is damaged. Fit again.") from error

@@ -1,6 +1,6 @@
 """The one statistical model, of which docs/statistics.md has the equations.
 
-For the rows of view v,        y ~ Family(law(x, θᵥ), scale),
+For the rows of view v,        y ~ Family(law(x, θᵥ), scale, covariance structure),
 and for each of its values,    link(θᵥ) = designᵥ · β + bᵥ.
 
 A value's `Scope` says which of these parts it has. A *table* of values has a row for each view and
@@ -18,6 +18,8 @@ import numpy as np
 
 from manyview.core.names import label_key
 from manyview.core.views import Array, Floats, View
+from manyview.model.covariance.structures import Structure
+from manyview.model.covariance.whitening import Whitening
 from manyview.model.families.family import Family
 from manyview.model.law import Law
 from manyview.model.model import Model
@@ -105,6 +107,8 @@ class Problem:
     links: Sequence[Link] = ()  # only a population's values have any
     is_correlated: bool = False  # whether its random effects may be
     aggregation: str = POOLED  # of the views' losses, which the shared values minimise
+    structure: Structure | None = None  # of errors that depend on each other within views
+    matrix: Floats | None = None  # or their covariance, by the rows' `position`
 
     @classmethod
     def of(
@@ -146,6 +150,12 @@ class Problem:
         """It keeps all that has been worked out, none of which depends on the scale."""
         other = copy.copy(self)
         vars(other).update(family=family, scale=scale)
+        return other
+
+    def with_whitening(self, whitening: Whitening | None) -> "Problem":
+        """Likewise."""
+        other = copy.copy(self)
+        vars(other).update(rows=replace(self.rows, whitening=whitening))
         return other
 
     def on(self, views: Sequence[View]) -> "Problem":
@@ -202,6 +212,11 @@ class Problem:
     def bounds(self) -> Floats:
         """The lowest of each value, and the highest."""
         return np.reshape([parameter.bounds for parameter in self.parameters], (-1, 2)).T * 1.0
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether its residuals are linear in the curve."""
+        return self.family.is_linear and self.rows.whole.sigma_x is None
 
     @property
     def is_likelihood(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from manyview.core.views import Array, Floats, View, stacked
+from manyview.model.covariance.whitening import Whitening
 
 BLOCK = 16_000  # rows at a time. A formula's intermediate results then fit a processor's cache.
 
@@ -17,6 +18,7 @@ BLOCK = 16_000  # rows at a time. A formula's intermediate results then fit a pr
 class Rows:
     whole: View
     lengths: Array  # of the views, which follow each other
+    whitening: Whitening | None = None  # if their errors depend on each other
 
     @classmethod
     def of(cls, views: Sequence[View]) -> Self:
@@ -43,9 +45,10 @@ class Rows:
         lengths, first = self.lengths[picks], self.starts[picks]
         ends = lengths.cumsum()
         shifts = first - (ends - lengths)
-        if shifts.min() == shifts.max():  # they are neighbours, so nothing need be copied
-            return Rows(self.whole.take(slice(first[0], first[0] + ends[-1])), lengths)
-        return Rows(self.whole.take(shifts.repeat(lengths) + np.arange(ends[-1])), lengths)
+        rows: Any = slice(first[0], first[0] + ends[-1])  # of neighbours, nothing need be copied
+        if shifts.min() < shifts.max():
+            rows = shifts.repeat(lengths) + np.arange(ends[-1])
+        return Rows(self.whole.take(rows), lengths, self.whitening and self.whitening.of_rows(rows))
 
     def all_blocks(self, size: int) -> list[tuple[slice, "Rows"]]:
         if size not in self._blocks:

@@ -35,6 +35,7 @@ def as_json(result: Findings, n_top: int) -> dict[str, Any]:
         "noise": {
             "family": estimate.family.base.NAME or "sigma",
             "robust": estimate.family.is_robust,
+            "dependence": estimate.dependence,
             "level": finite_or_none(estimate.noise_level),
             **vars(estimate.family.base),
         },

@@ -88,9 +88,11 @@ def _effect(figure: Figure) -> str:
 def _remarks(result: Findings, estimate: Estimate) -> Iterator[str]:
     population, level = _population_of(estimate), estimate.level
     for name in population.without_spread:
-        yield f"The data put the spread of {name} at zero, so it is shared" + (
-            " by views that are alike." if name in _own_names(estimate) else "."
-        )
+        alike = " by views that are alike" if name in _own_names(estimate) else ""
+        text = f"The data put the spread of {name} at zero, so it is shared{alike}."
+        if math.isfinite(high := spread_interval(population, name, level)[1]):
+            text += f" That spread may be up to {high:.3g} ({population.links[name].name})."
+        yield text
     if pairs := population.correlations:
         each = (f"{one} and {other} {r:.2f}" for (one, other), r in pairs.items())
         yield f"Correlations: {'; '.join(each)}."
@@ -134,9 +136,9 @@ def table_rows(estimate: Estimate, reference: str | None) -> list[list[Any]]:
     ]
     if not population.is_random:
         return rows
-    for (name, spread), error in zip(
-        population.spreads.items(), population.spread_errors, strict=True
-    ):
+    spreads = population.spreads | dict.fromkeys(population.without_spread, 0.0)
+    errors = [*population.spread_errors, *[nan] * len(population.without_spread)]
+    for (name, spread), error in zip(spreads.items(), errors, strict=True):
         rows.append(
             [
                 name,
@@ -148,10 +150,6 @@ def table_rows(estimate: Estimate, reference: str | None) -> list[list[Any]]:
                 nan,
             ]
         )
-    rows += [
-        [name, "spread", population.links[name].name, 0.0, *[nan] * 4]
-        for name in population.without_spread
-    ]
     rows += [
         [name, "shrinkage", "", share, *[nan] * 4] for name, share in estimate.shrinkage.items()
     ]

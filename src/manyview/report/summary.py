@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from manyview.core.views import Dataset
 from manyview.data.values.units import without_unit
 from manyview.errors import counted, listed
@@ -13,6 +11,7 @@ from manyview.fitting.findings import Findings
 from manyview.inference.estimate import Estimate
 from manyview.report import explanations, population, shortlist
 from manyview.report.frames import ALL_VIEWS
+from manyview.report.noise import noise_lines
 from manyview.report.tables import Block, Table, text_table
 from manyview.report.values import Values
 from manyview.specifying.declared import named_pairs
@@ -61,6 +60,12 @@ def what_was_read(dataset: Dataset) -> str:
         lines[0] += f", after {_doses_of(dataset, column(dataset.dose_column))}"
     if dataset.sigma_column:
         lines[0] += f", with errors from {dataset.sigma_column}"
+    if dataset.sigma_x_column:
+        lines[0] += (
+            f", with errors in {without_unit(dataset.inputs[0])} from {dataset.sigma_x_column}"
+        )
+    if dataset.covariance is not None:
+        lines[0] += ", with a covariance matrix"
     if dataset.trials_column:
         lines[0] += f", as a share of {dataset.trials_column}"
     if dataset.is_summarised:
@@ -161,24 +166,6 @@ def closing(result: Findings, verbose: bool, n_top: int = 0) -> Iterator[Block]:
             yield _models("The best law of each size", selection.front, result)
     if n_top:
         yield _models("The laws of lowest loss", selection.top[:n_top], result)
-
-
-def noise_lines(estimate: Estimate) -> Iterator[str]:
-    family = estimate.family.base
-    level = estimate.noise_level if family.HAS_SCALE else 1.0
-    if family.NAME and level is not None and math.isfinite(level):
-        text = f"The noise {family.described_for(level, estimate.model.names.all_outputs)}"
-        if family.HAS_SCALE and estimate.noise_differs:
-            text += " overall, and each view's errors use its own"
-        if (factor := estimate.method.widening**0.5) >= 1.05:
-            doubt = "That is unsure" if family.FOLLOWS_CURVE else "It may grow with the curve"
-            text += f". {doubt}, so errors are {factor:.2g} times as wide"
-        censored = sum(
-            int(np.count_nonzero(view.censored))
-            for view in estimate.views
-            if view.censored is not None
-        )
-        yield f"{text}. Beyond a limit: {counted(censored, 'row')}." if censored else f"{text}."
 
 
 def _fit_line(estimate: Estimate) -> str:

@@ -11,6 +11,8 @@ from manyview.core.machine import usable_cores
 from manyview.core.options import ALWAYS, FORMULAS, OUR_FITS, SEARCHES, Source, flag_of, option
 from manyview.errors import UserError, unknown_name
 from manyview.expression.operators import OPERATORS, PAPER_OPERATORS, operator_names
+from manyview.model.covariance.doubts import Doubts
+from manyview.model.covariance.structures import CUMULATIVE, DEPENDENCES, NONE
 from manyview.model.families import AUTO, choices
 from manyview.model.inference import check_level
 from manyview.native.options import SearchOptions
@@ -83,6 +85,14 @@ class Fitting:
     errors: str = option(
         AUTO, f"How rows scatter about the law: {', '.join(choices())}.", OUR_FITS, "KIND"
     )
+    dependence: str = option(
+        AUTO, f"How errors depend on each other: {', '.join(DEPENDENCES)}.", OUR_FITS, "KIND"
+    )
+    absolute_sigma: bool = option(False, "Take error bars, or counts, at their word.", OUR_FITS)
+    sigma_x: str | None = option(
+        None, "The standard deviation of the first input.", OUR_FITS, "COL"
+    )
+    covariance: Any = option(None, "The covariance matrix of all y.", OUR_FITS, "FILE")
     trials: str | None = option(
         None, "y counts the successes among this many trials.", OUR_FITS, "COL"
     )
@@ -105,7 +115,21 @@ class Fitting:
 
     @property
     def learns_noise(self) -> bool:
-        return self.errors in (AUTO, "counts")
+        """The weights of a running sum follow its increments, so it learns no other growth."""
+        return self.errors in (AUTO, "counts") and self.dependence != CUMULATIVE
+
+    @property
+    def doubts(self) -> Doubts:
+        """There are none where the user asks for the textbook's errors."""
+        is_plain = self.errors == "constant" or self.absolute_sigma or self.covariance is not None
+        dependence = NONE if is_plain and self.dependence == AUTO else self.dependence
+        is_open = not self.absolute_sigma
+        return Doubts(dependence, growth=self.errors == AUTO and is_open, level=is_open)
+
+    @property
+    def needs_table(self) -> bool:
+        """Whether arrays must be read as the columns of one."""
+        return bool(self.dose or self.sigma_x or self.covariance is not None)
 
     @property
     def dose_column(self) -> str | None:
@@ -204,7 +228,7 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
             given["shared"] = [
                 name if column is None else f"{name}={column}" for name, column in by_value.items()
             ]
-        for name in ("reference", "trials", "group", "dose", "measured"):
+        for name in ("reference", "trials", "sigma_x", "group", "dose", "measured"):
             if given.get(name) is not None:
                 given[name] = str(given[name])
         options = cls(**{name: value for name, value in given.items() if value is not None})
@@ -271,6 +295,12 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
         if self.threads is not None and self.threads < 1 and self.threads != -1:
             raise UserError(f"threads must be 1 or more, or -1 for all cores, not {self.threads}.")
         check_level(self.level)
+        if self.dependence not in DEPENDENCES:
+            raise unknown_name("dependence", self.dependence, DEPENDENCES)
+        if self.covariance is not None and (self.doubts.is_named or self.errors != AUTO):
+            raise UserError(
+                "--covariance gives the whole noise. Leave out --dependence and --errors."
+            )
         if self.limit is not None and not np.isfinite(self.limit):
             raise UserError(f"--limit needs a finite number, not {self.limit}.")
         if not 0 <= self.random_state < 2**32:
@@ -326,4 +356,6 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
 
 
 def _is_same(value: Any, default: Any) -> bool:
+    if default is None:
+        return value is None
     return bool((tuple(value) if isinstance(value, list | dict | np.ndarray) else value) == default)

@@ -25,6 +25,7 @@ from manyview.model.rows import Rows
 
 # A column of length 1 of which less than 1e-12 is left depends on the others, but for rounding.
 _DEPENDENT = 1e-24
+_FIRM = 1e-18  # and with 1e-9 left, it stays independent under any weights
 _ROUNDED_PRODUCT = 1e-15  # likewise, for a column of which only products are known
 _INVOLVED = 1e-3  # the part of an unknown in a flat direction, from which it is unidentified
 
@@ -51,6 +52,12 @@ class _Triangle(NamedTuple):
         """R, where RᵀR inverts the products of the columns, but for the dependent ones."""
         lengths = np.sqrt(np.where(self.pivots > 0, self.pivots, np.inf))
         return np.asarray(self.inverse().swapaxes(0, 1) / lengths[:, None])
+
+    def information_root(self) -> Floats:
+        """R, where RᵀR has those products themselves."""
+        count, *stack = self.pivots.shape
+        identity = np.eye(count).reshape(count, count, *[1] * len(stack))
+        return np.asarray((identity + self.multipliers[:, :count]) * np.sqrt(self.pivots)[:, None])
 
     def unidentified(self) -> Array:
         """Marks the unknowns that can change without changing the fit."""
@@ -220,6 +227,27 @@ class BlockArrow:
     def shared_root(self) -> Floats:
         """Likewise for the coefficients, by row, coefficient and problem."""
         return np.asarray(self._shared[0].root() * self._shared_units)
+
+    @property
+    def own_information_root(self) -> Floats:
+        """The inverse of the transpose of `own_root`."""
+        return np.asarray(self._own.information_root() * _inverse_or_zero(self._own_units))
+
+    @property
+    def shared_information_root(self) -> Floats:
+        """Likewise."""
+        return np.asarray(self._shared[0].information_root() * self._shared_lengths)
+
+    @property
+    def coefficient_step(self) -> Floats:
+        """By coefficient and problem."""
+        shared = self._shared[0]
+        return np.asarray(shared.solved(shared.multipliers[:, -1:])[:, 0] * self._shared_units)
+
+    @property
+    def firm(self) -> tuple[Array, Array]:
+        """Marks the own unknowns, and the coefficients, that are far from depending on others."""
+        return self._own.pivots > _FIRM, self._shared[0].pivots > _FIRM
 
     @property
     def response(self) -> Floats:

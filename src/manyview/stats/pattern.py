@@ -16,6 +16,11 @@ _BY_CHANCE = 2.0  # standard errors
 _PATTERN = 0.05  # a serial correlation, beyond chance, that shows a law to be incomplete
 
 
+def effective_share(correlation: float) -> float:
+    """Of rows whose neighbours are so correlated: how many independent ones would tell as much."""
+    return (1 - correlation) / (1 + correlation)
+
+
 def leaves_a_pattern(model: Model, views: Sequence[View]) -> bool:
     return serial_correlation(model, views) > _PATTERN
 

@@ -9,7 +9,7 @@ from manyview.model.families.family import EXACT_VARIANCE, Family
 from manyview.model.model import Model
 from manyview.stats.cost import cost
 from manyview.stats.criteria import criteria, misfit, noise_floor
-from manyview.stats.pattern import serial_correlation
+from manyview.stats.pattern import effective_share, serial_correlation
 
 CRITERIA = ("tempered", "simple", "loss", "mdl", "bic", "aic")
 
@@ -105,7 +105,7 @@ def _with_tempered_length(models: Sequence[Scored], views: Sequence[View]) -> li
 
     plain = lengths(n_rows)
     correlation = serial_correlation(models[plain.index(min(plain))].model, views)
-    tempered = lengths(n_rows * (1 - correlation) / (1 + correlation))
+    tempered = lengths(n_rows * effective_share(correlation))
     return [
         replace(one, criteria={**one.criteria, "tempered": length - min(tempered)})
         for one, length in zip(models, tempered, strict=True)

@@ -74,7 +74,7 @@ def with_event_columns(table: Table, asked: Columns) -> Columns:
 def _taken(table: Table, asked: Columns) -> set[int]:
     """The columns that an option names, or that a formula uses as inputs."""
     parts = [*asked.views, *asked.x, *asked.outputs, *asked.sigmas, *asked.conditions]
-    parts += [*asked.levels, *filter(None, (asked.trials, asked.dose, asked.measured_cmt))]
+    parts += [*asked.levels, *filter(None, (*asked.beside_y, asked.measured_cmt))]
     mentioned = asked.mentioned
     words = {*mentioned.words} - {*mentioned.subjects} if mentioned else set()
     used = {

@@ -62,7 +62,7 @@ def as_measured(table: Table, asked: Columns) -> Columns:
 def _value_column(table: Table, asked: Columns) -> str:
     """The one with a name like value or DV, or else the last that has no other part."""
     parts = [*asked.views, *asked.x, *asked.sigmas, *asked.conditions, *asked.levels]
-    parts += filter(None, (asked.measured, asked.trials, asked.dose))
+    parts += filter(None, (asked.measured, *asked.beside_y))
     taken = {find_column(table, name) for name in parts} | skipped(table, asked.skip)
     free = [
         name

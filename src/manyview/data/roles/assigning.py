@@ -65,6 +65,7 @@ def _in_own_names(table: Table, asked: Columns) -> Columns:
         x=own(asked.x),
         conditions=own(asked.conditions),
         trials=if_given(asked.trials),
+        sigma_x=if_given(asked.sigma_x),
         dose=if_given(asked.dose),
         skip=[names[place] for place in sorted(skipped(table, asked.skip))],
     )
@@ -81,7 +82,7 @@ def _free_columns(table: Table, columns: Columns) -> list[str]:
         *columns.x,
         *columns.outputs,
         *columns.sigmas,
-        *filter(None, (columns.trials, columns.dose)),
+        *columns.beside_y,
         *columns.skip,
     ]
     if twice := [name for name in taken if taken.count(name) > 1]:

@@ -63,6 +63,8 @@ class Columns:
     where: str | None = None  # a condition that chooses the rows
     compute: Sequence[str] = ()  # new columns, each as NAME=EXPR
     measured: str | None = None  # the column that says which y a row holds
+    sigma_x: str | None = None
+    keeps_positions: bool = False  # of the rows, for a covariance matrix
     # The rest is filled in by the reader.
     events: Mapping[str, str] = field(default_factory=dict)  # by their names in NONMEM's format
     is_event_table: bool = False  # whether the rules of that format hold, beyond those columns
@@ -82,6 +84,11 @@ class Columns:
     def has_timeline(self) -> bool:
         """Whether a row may be more, or less, than a measurement."""
         return bool(self.dose or self.events or self.drivers)
+
+    @property
+    def beside_y(self) -> list[str]:
+        """The further columns of numbers that describe a row."""
+        return [*filter(None, (self.sigma_x, self.trials, self.dose))]
 
     @property
     def outputs(self) -> list[str]:

@@ -39,9 +39,9 @@ from manyview.errors import UserError, counted
 MAX_VIEWS = 100_000
 
 # Each row's numbers end with these: the side of any limit that y lies beyond, the row's occasion in
-# its schedule, and its place among the stand-ins for a mean.
-_N_SPARE = 3
-_SIDE, _OCCASION, _REPLICATE = range(-_N_SPARE, 0)
+# its schedule, its place among the stand-ins for a mean, and its position among all rows.
+_N_SPARE = 4
+_SIDE, _OCCASION, _REPLICATE, _POSITION = range(-_N_SPARE, 0)
 
 logger = logging.getLogger(__name__)
 
@@ -61,11 +61,11 @@ def assemble_dataset(
     warn_of_lookalikes([view.name for view in views] if columns.views else [])
     inputs = (*columns.x, *columns.conditions)
     wanted = [*inputs, *columns.outputs, *columns.sigmas]
-    wanted += filter(None, (columns.trials, columns.dose))
+    wanted += columns.beside_y
     parts = (*wanted, *columns.views, *columns.levels, *columns.events.values())
     used = {find_column(tables[0], name) for name in parts}
     header = tuple(column_names(tables[0]))
-    n_rows += sum(table.rows_left_out for table in tables)
+    n_positions, n_rows = n_rows, n_rows + sum(table.rows_left_out for table in tables)
     dataset = Dataset(
         views,
         (*inputs[:OUTPUT_PLACE], *([OUTPUT_INPUT] if outputs else []), *inputs[OUTPUT_PLACE:]),
@@ -88,6 +88,8 @@ def assemble_dataset(
         levels=levels_of(tables, columns.views, columns.levels),
         outputs=outputs,
         header=header,
+        sigma_x_column=columns.sigma_x,
+        n_positions=n_positions,
     )
     if timeline and timeline.schedules:
         occasions = [rows[:, _OCCASION] for rows in groups.values()]
@@ -120,7 +122,7 @@ def _with_schedules(
 
 
 def _views(groups: Mapping[str, Floats], columns: Columns, is_summarised: bool) -> tuple[View, ...]:
-    """A group's rows have the inputs, any y, sigma and trials, and then the spare columns."""
+    """A group's rows have the columns of `_wanted`, and then the spare ones."""
     n_inputs = len(columns.x) + len(columns.conditions) + bool(columns.further_y)
     is_censored, views = any(rows[:, _SIDE].any() for rows in groups.values()), []
     for name, rows in groups.items():
@@ -134,6 +136,8 @@ def _views(groups: Mapping[str, Floats], columns: Columns, is_summarised: bool) 
             trials=trials,
             censored=rows[:, _SIDE] if is_censored else None,
             replicate=rows[:, _REPLICATE] if is_summarised else None,
+            sigma_x=rows[:, -_N_SPARE - 1 - bool(columns.trials)] if columns.sigma_x else None,
+            position=rows[:, _POSITION] if columns.keeps_positions else None,
         )
         views.append(view)
     return tuple(views)
@@ -154,7 +158,7 @@ def _wanted(columns: Columns) -> list[str]:
     return [
         *columns.x,
         *columns.conditions,
-        *filter(None, (columns.y, columns.sigma, columns.trials)),
+        *filter(None, (columns.y, columns.sigma, columns.sigma_x, columns.trials)),
     ]
 
 
@@ -164,6 +168,8 @@ def _numbers(table: Table, columns: Columns) -> Floats:
         table, sides = without_limit_marks(table, columns.y, columns.limit)
     values = read_numbers(table, wanted, positive=columns.sigma, n_spare=_N_SPARE)
     values[:, _SIDE], values[:, _OCCASION] = sides, 0
+    if columns.sigma_x:
+        _check_errors_in_x(table, columns.sigma_x, values[:, wanted.index(columns.sigma_x)])
     values[:, _REPLICATE] = replicate_numbers(table) if table.is_summarised else 0
     if columns.y and columns.trials:
         check_successes(
@@ -172,6 +178,14 @@ def _numbers(table: Table, columns: Columns) -> Floats:
             lambda row: f"{table.origin}, row {table.numbers[row]}",
         )
     return values
+
+
+def _check_errors_in_x(table: Table, name: str, errors: Floats) -> None:
+    for row in np.flatnonzero(errors < 0)[:1].tolist():
+        raise UserError(
+            f"{table.origin}, row {table.numbers[row]}, column {name!r}: {errors[row]:.15g} can't "
+            "be an uncertainty, since it is negative. For an input that is exact, write 0."
+        )
 
 
 def check_view_count(n_views: int) -> None:
@@ -194,6 +208,7 @@ def _groups(
                 values[:, _OCCASION] = timeline.occasions[at][rows]
         else:
             values = _numbers(table, columns)
+        values[:, _POSITION] = n_rows + np.arange(len(values))
         n_rows += len(values)
         codes, distinct = coded(labels)
         if 2 * np.count_nonzero(codes) < len(labels):

@@ -139,7 +139,7 @@ def _best_minima(
     def with_noise(point: Marginal) -> Marginal:
         if not method.learns_noise:
             return point
-        chosen, _ = with_chosen_noise(PopulationFit.of(point))
+        chosen = with_chosen_noise(PopulationFit.of(point))
         assert isinstance(chosen, PopulationFit)
         return chosen.marginal
 

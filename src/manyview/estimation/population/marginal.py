@@ -280,7 +280,7 @@ def _integrated(
     )
     curves, jacobian = problem.law.at_rows(rows.whole.X, rows.by_row(values))
     terms = family.terms(rows.whole, curves, problem.scale)
-    shares = family.shares(rows.whole.X, curves)
+    shares = family.shares(rows.whole, curves)
     jacobian *= terms.residual * terms.weight
     of_values = rows.by_view(jacobian) * stretch
     of_noise = np.empty((len(shares), *u.shape[1:]))

@@ -105,7 +105,14 @@ def population_of(point: Marginal, asked: Sequence[str], group: str | None) -> P
         group=group,
         levels=problem.factors.levels,
         without_spread=without_spread,
+        resolutions={name: _resolution(point, name) for name in without_spread},
     )
+
+
+def _resolution(point: Marginal, name: str) -> float:
+    """That of as many like views, if they told as much of this value's variance."""
+    place = point.problem.names.index(name)
+    return float(max(np.mean(point.precision[place, place] ** 2), 1e-300) ** -0.25)
 
 
 def _covariance(point: Marginal) -> Floats:

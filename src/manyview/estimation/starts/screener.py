@@ -22,6 +22,7 @@ from manyview.model.families.normal import Weighted
 from manyview.model.model import Model
 from manyview.model.parameter import UNBOUNDED
 from manyview.model.problem import POOLED, Design, Problem
+from manyview.model.rows import Rows
 
 STEPS = 40  # which take nearly all starts of NIST's problems to the bottom of their valleys
 _TOLERANCE = 1e-7  # of the loss
@@ -46,9 +47,10 @@ def least_squares(problem: Problem, model: Model | None = None, in_logs: bool = 
             units / units.max() * (1 if problem.view_weights is None else problem.view_weights)
         )
         scales = scales / stand_in.rows.by_row(weights)
-    rows = replace(stand_in.rows, whole=View("", whole.X, whole.y, scales))
+    rows = Rows(View("", whole.X, whole.y, scales), stand_in.rows.lengths)
     family = WeightedLogs() if in_logs else Weighted()
-    return replace(stand_in, family=family, rows=rows, scale=1.0, aggregation=POOLED)
+    independent = replace(stand_in, rows=rows, structure=None, matrix=None)
+    return replace(independent, family=family, scale=1.0, aggregation=POOLED)
 
 
 class Screener:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, permutations
 
 import numpy as np
@@ -21,7 +22,7 @@ from manyview.fitting.fit import check_levels, method_for
 from manyview.fitting.reading import prepared
 from manyview.inference.estimate import Estimate
 from manyview.inference.nested import Test, nested_test
-from manyview.inference.population_estimate import Pooler
+from manyview.inference.population_estimate import Pooler, estimate_of
 from manyview.model.model import Model
 from manyview.model.names import Names
 from manyview.specifying.declared import as_declared
@@ -31,6 +32,7 @@ from manyview.specifying.options import FitOptions
 from manyview.specifying.pooling import by_levels, is_population
 from manyview.specifying.specification import Specification
 
+NATS = {"aicc": 0.5, "bic": 0.5, "mdl": 1.0}  # in a unit of each criterion
 _ALL_SETS_UP_TO = 4  # parameters; beyond, they are shared singly, in pairs and all together
 _VIEWS_FOR_NESTING = 6  # of a population, which may have thousands
 _NEAR_ANOTHER = 0.25  # of the way between two values
@@ -60,6 +62,24 @@ class Compared:
     contenders: Sequence[Contender]
     tests: Sequence[Test]
     is_sharing: bool  # whether they are one law, with more or fewer values shared
+
+    @cached_property
+    def overdispersion(self) -> float:
+        return self._closest.estimate.overdispersion
+
+    @cached_property
+    def _closest(self) -> Contender:
+        return min(self.contenders, key=lambda law: (law.criteria["aicc"], law.criteria["bic"]))
+
+    def criteria_of(self, law: Contender) -> dict[str, float]:
+        """Differences in log-likelihood are divided by the overdispersion, as in QAIC."""
+        if self.overdispersion == 1 or math.inf in law.criteria.values():
+            return law.criteria
+        behind = (
+            self._closest.estimate.criteria.log_likelihood - law.estimate.criteria.log_likelihood
+        )
+        excused = behind * (1 - 1 / self.overdispersion)
+        return {name: figure - excused / NATS[name] for name, figure in law.criteria.items()}
 
 
 @np.errstate(all="ignore")  # see `fit_dataset`
@@ -219,7 +239,7 @@ class _Judge:
         fits = [self.fitted(law) for law in laws]
         best, before = min(fits, key=lambda fit: fit.criteria["aicc"]), self.method
         self.method = with_learned_noise(best.estimate.free, self.views, before.of(best.spec))[1]
-        if self.method.family == before.family:
+        if (self.method.family, self.method.structure) == (before.family, before.structure):
             return fits
         return [
             self.fitted(replace(law, spec=fit.spec)) for law, fit in zip(laws, fits, strict=True)
@@ -235,7 +255,7 @@ class _Judge:
         except UserError as error:
             raise UserError(f"{law.label}: {error}") from error
         model = spec.model(self.views, replace(self.names, law=law.name))
-        estimate = Estimate(model, self.views, self.method.of(spec), self.level)
+        estimate = estimate_of(model, self.views, self.method.of(spec), self.level)
         n_values, figures = estimate.problem.n_fitted, _figures(estimate)
         if n_values >= self.n_rows:  # it would pass through any rows
             figures = dict.fromkeys(figures, math.inf)

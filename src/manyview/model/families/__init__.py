@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Dataset
+from manyview.core.views import Dataset, View
 from manyview.errors import UserError, counted, unknown_name
 from manyview.model.families.censored import Censored
 from manyview.model.families.counts import Binomial, Counts
 from manyview.model.families.family import Family
 from manyview.model.families.normal import Constant, Known
+from manyview.model.families.scattered import Scattered
 from manyview.model.families.student import Student
 
 AUTO = "auto"
@@ -53,7 +54,10 @@ def family_for(dataset: Dataset, errors: str, robust: bool) -> Family:
         )
         if column is not None
     ]
-    if given and errors != AUTO:
+    has_bars = given == ["--sigma"] or dataset.views[0].sigma_x is not None
+    if errors == Scattered.NAME and not has_bars:
+        raise UserError(f"--errors {errors} adds to error bars, so it needs --sigma or --sigma-x.")
+    if given and errors not in (AUTO, Scattered.NAME):
         given.append(f"--errors {errors}")
     if len(given) > 1:
         raise UserError(f"{given[0]} and {given[1]} both give the noise. Keep one.")
@@ -63,7 +67,12 @@ def family_for(dataset: Dataset, errors: str, robust: bool) -> Family:
 def suited_to(dataset: Dataset, family: Family, robust: bool) -> Family:
     """With the rows' own sigmas, trials and limits. Refuses data that can't have come from it."""
     first = dataset.views[0]
-    if first.sigma is not None or first.trials is not None:
+    if first.sigma_x is not None:
+        _check_takes_errors_in_x(first, family, robust)
+    if isinstance(family, Scattered) or (first.sigma_x is not None and first.sigma is None):
+        is_learned = isinstance(family, Scattered) and family.scatter
+        family = family if is_learned else Scattered(_first_scatter(first))
+    elif first.sigma is not None or first.trials is not None:
         family = Known() if first.trials is None else Binomial()
     elif isinstance(family, Binomial):
         raise UserError("This law gives the chance of a success, so it needs the --trials.")
@@ -86,3 +95,17 @@ def suited_to(dataset: Dataset, family: Family, robust: bool) -> Family:
     if all(np.all(view.censored) for view in dataset.views):
         raise UserError(f"Every {dataset.output} is beyond a limit, so there is nothing to fit.")
     return Censored(family)
+
+
+def _check_takes_errors_in_x(view: View, family: Family, robust: bool) -> None:
+    is_normal = isinstance(family, Constant | Known) and view.trials is None
+    if robust or view.censored is not None or not is_normal:
+        raise UserError(
+            "--sigma-x needs normal noise in y: error bars, or a noise that is alike for all rows. "
+            "It doesn't go with --robust, --trials, another --errors, or cells beyond a limit."
+        )
+
+
+def _first_scatter(view: View) -> float:
+    """Before there is a fit."""
+    return float(np.std(view.y) if view.sigma is None else np.median(view.sigma)) or view.scale

@@ -97,9 +97,9 @@ class ByColumn(Family):
         shares[shares > 0] = own[count:]
         return self.of([self.constant[0], *own[:count]], shares), scale
 
-    def shares(self, X: Floats, curve: Floats) -> list[Any]:
-        steady, growing = self._parts(X, curve)
-        own, columns = steady**2 / (steady**2 + growing**2), output_of(X)
+    def shares(self, rows: View, curve: Floats) -> list[Any]:
+        steady, growing = self._parts(rows.X, curve)
+        own, columns = steady**2 / (steady**2 + growing**2), output_of(rows.X)
         return [
             *(own * (columns == column) for column in range(1, len(self.constant))),
             *((1 - own) * (columns == column) for column in np.flatnonzero(self.relative)),

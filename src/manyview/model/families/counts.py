@@ -15,6 +15,7 @@ _LEAST = 1e-12  # a mean or a chance
 _LARGEST_COUNT = 1e12  # whose log-factorial, near 3e13, float64 still holds to 0.01
 _LEAST_MEAN_FOR_PEARSON = 0.05  # below, a single count of 1 would swamp his χ²
 _OVERDISPERSED = 1.3  # standard errors of Pearson's χ², which Poisson counts pass one time in ten
+_RARE = 0.5  # an expected count, below which most rows have none
 _STIFFNESS = 1e6  # of the wall that keeps a curve among the possible means
 _IMPOSSIBLE = (
     "The law gives no chance to what was counted {place}, so its likelihood and χ² mean nothing. "
@@ -55,6 +56,7 @@ class Counts(Family):
     NAME = "counts"
     RESIDUAL = "scaled residual"
     REFUSED = "less than 0 or with a fraction"
+    MEANS = 0.0, math.inf
     HAS_SCALE = False
 
     dispersion: float = 1.0
@@ -148,8 +150,11 @@ class Counts(Family):
     def with_log_sizes(self, sizes: Floats) -> tuple[Family, float]:
         return Counts(clumping=math.exp(2 * sizes[0])) if self.clumping else self, 1.0
 
-    def shares(self, X: Floats, curve: Floats) -> list[Any]:
+    def shares(self, rows: View, curve: Floats) -> list[Any]:
         return [1 - 1 / (1 + self.clumping * np.abs(curve))] if self.clumping else []
+
+    def shows_noise(self, rows: View, curve: Floats) -> Any:
+        return curve > _RARE
 
     def cautions(self, rows: View, curve: Floats) -> tuple[Any, str]:
         return (curve <= 0) & (rows.y > 0), _IMPOSSIBLE
@@ -187,6 +192,7 @@ class Binomial(Family):
 
     NAME = "binomial"
     RESIDUAL = "scaled residual"
+    MEANS = 0.0, 1.0
     HAS_SCALE = False
     IS_CHOICE = False
 
@@ -223,6 +229,9 @@ class Binomial(Family):
 
     def log_likelihood_of(self, rows: View, curve: Floats) -> float:
         return super().log_likelihood_of(rows, np.clip(curve, _LEAST, 1 - _LEAST))
+
+    def shows_noise(self, rows: View, curve: Floats) -> Any:
+        return np.minimum(curve, 1 - curve) * _trials(rows) > _RARE
 
     def cautions(self, rows: View, curve: Floats) -> tuple[Any, str]:
         return ((curve <= 0) & (rows.y > 0)) | ((curve >= 1) & (rows.y < 1)), _IMPOSSIBLE

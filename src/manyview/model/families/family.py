@@ -17,6 +17,7 @@ import numpy as np
 from manyview.core.views import Floats, View, stacked
 from manyview.model.law import curves
 from manyview.model.model import Model
+from manyview.model.parameter import UNBOUNDED, Bounds
 
 # Of residuals as a share of y. Below it, only rounding decides between laws, so they tie.
 EXACT_VARIANCE = 1e-26
@@ -72,6 +73,7 @@ class Family:
     # What a spare row tells of the scale, in degrees of freedom of normal noise.
     FREEDOM_OF_A_ROW: ClassVar[float] = 1.0
     WEIGHS_GOODNESS: ClassVar[bool] = False  # whether RSS and R² are of residuals over spreads
+    MEANS: ClassVar[Bounds] = UNBOUNDED  # the range that a curve can have
     REFUSED: ClassVar[str] = ""  # what `refuses` marks, as in "can't weigh a y of ..."
 
     def spread(self, curve: Floats) -> Any:
@@ -176,7 +178,7 @@ class Family:
         """The reverse, with the scale."""
         return self, math.exp(sizes[0]) if self.HAS_SCALE else 1.0
 
-    def shares(self, X: Floats, curve: Floats) -> list[Any]:
+    def shares(self, rows: View, curve: Floats) -> list[Any]:
         """The derivatives of each row's log standard deviation in the `log_sizes`."""
         return [1.0] if self.HAS_SCALE else []
 
@@ -189,6 +191,10 @@ class Family:
         `starts`, and leave it so many degrees of `freedom`.
         """
         return np.asarray(np.add.reduceat(terms.squares, starts) / freedom)
+
+    def shows_noise(self, rows: View, curve: Floats) -> Any:
+        """Marks the rows whose working residuals are roughly normal."""
+        return True if rows.censored is None else rows.censored == 0
 
     def distrust(self, rows: View, curve: Floats, scale: float) -> Any:
         """By row, the information over that part of it which comes from the row's mean.
@@ -229,6 +235,10 @@ class Family:
     def spread_at(self, X: Floats, curve: Floats) -> Any:
         """Of new rows."""
         return self.spread(curve)
+
+    def of_bar(self, bar: Any) -> Any:
+        """The standard deviation of a new row that has this error bar."""
+        return bar
 
     def usual_spread(self, view: View) -> float:
         """What multiplies `spread_at` in this view, if its rows bring spreads of their own."""
@@ -347,9 +357,9 @@ class Wrapper(Family):
         is_ours = self.has_scale and not self.core.HAS_SCALE
         return self.around(core), math.exp(sizes[-1]) if is_ours else scale
 
-    def shares(self, X: Floats, curve: Floats) -> list[Any]:
+    def shares(self, rows: View, curve: Floats) -> list[Any]:
         own = [] if self.core.HAS_SCALE or not self.has_scale else [1.0]
-        return [*self.core.shares(X, curve), *own]
+        return [*self.core.shares(rows, curve), *own]
 
 
 def with_error_scale(view: View, scale: Floats) -> View:

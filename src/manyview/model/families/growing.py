@@ -71,7 +71,7 @@ class Mixed(Power):
     def with_log_sizes(self, sizes: Floats) -> tuple[Family, float]:
         return replace(self, floor=math.exp(sizes[0] - sizes[1])), math.exp(sizes[1])
 
-    def shares(self, X: Floats, curve: Floats) -> list[Any]:
+    def shares(self, rows: View, curve: Floats) -> list[Any]:
         constant = 1 / (1 + (curve / self.floor) ** 2)
         return [constant, 1 - constant]
 

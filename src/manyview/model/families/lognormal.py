@@ -12,6 +12,7 @@ class LogNormal(Family):
     NAME = "log"
     RESIDUAL = "log residual"
     REFUSED = "0 or less"
+    MEANS = 0.0, np.inf
     IN_LOGS = True
 
     def spread(self, curve: Floats) -> Any:

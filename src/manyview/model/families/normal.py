@@ -58,10 +58,11 @@ class BySize(Weighted):
 
 
 class Known(Weighted):
-    """Error bars, taken at their word."""
+    """Error bars."""
 
     RESIDUAL = "residual / sigma"
     HAS_SCALE = False
+    WEIGHS_GOODNESS = True
 
     def usual_spread(self, view: View) -> float:
         return float(np.sqrt(np.mean(np.square(view.error_scale))))

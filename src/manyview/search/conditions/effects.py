@@ -1,13 +1,14 @@
-"""How much a parameter that stays free in each view still changes with the conditions."""
+"""Regressions between views: of a free parameter on the conditions, and about a relation."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import stdtr
 
 from manyview.core.views import Floats
-from manyview.inference.bands import quantile
-from manyview.search.conditions.conditioning import Effect
+from manyview.inference.quantiles import quantile
+from manyview.search.conditions.conditioning import Dependence, Effect
 
 
 def effects_on(
@@ -32,24 +33,7 @@ def effects_on(
     if np.linalg.matrix_rank(design) < design.shape[1]:
         return []
 
-    def line(scatter: float) -> tuple[Floats, Floats, float]:
-        weights = 1 / np.hypot(errors, scatter + 1e-12)
-        inverse = np.linalg.pinv(design * weights[:, None])
-        slopes = inverse @ (values * weights)
-        return (
-            slopes,
-            np.linalg.norm(inverse, axis=1),
-            float(np.sum(((values - design @ slopes) * weights) ** 2)),
-        )
-
-    low, high = 0.0, 2 * float(np.ptp(values))
-    for _ in range(50):
-        low, high = (
-            ((low + high) / 2, high)
-            if line((low + high) / 2)[2] > spare
-            else (low, (low + high) / 2)
-        )
-    slopes, plain, squares = line(low)
+    slopes, plain, squares = _line(values, errors, design, _scatter(values, errors, design))
     found = []
     for name, slope, error, span in zip(
         names, slopes[1:], plain[1:] * np.sqrt(squares / spare), spans, strict=True
@@ -67,3 +51,53 @@ def effects_on(
             )
         )
     return found
+
+
+@np.errstate(all="ignore")
+def between_runs(
+    dependence: Dependence, conditions: Floats
+) -> tuple[str, tuple[float, float]] | None:
+    """How far the runs' true values scatter about their relation, as an entry of `Between`.
+
+    The scatter is put on the relation's first linear coefficient. That makes it relative where the
+    coefficient is a factor, as in Arrhenius's law, and absolute where it is a term.
+    """
+    if not (relation := dependence.relation) or not relation.symbols:
+        return None
+    n_others = len(relation.names.inputs) - conditions.shape[1]
+    coefficients = np.array([relation.constants[symbol] for symbol in relation.symbols])
+    curve, jacobian = relation.law.linearised(
+        np.pad(conditions, [(0, 0), (n_others, 0)]), coefficients
+    )
+    place = int(np.argmax(relation.law.linear))
+    strays, errors = np.array([dependence.values - curve, dependence.errors]) / jacobian[place]
+    design = (jacobian / jacobian[place]).T
+    is_known = np.isfinite(strays + errors + design.sum(axis=1))
+    strays, errors, design = strays[is_known], np.abs(errors[is_known]), design[is_known]
+    spare, unit = len(strays) - len(coefficients), float(np.abs(strays).max(initial=0))
+    if spare < 1 or not unit:
+        return None
+    design = design / np.maximum(np.abs(design).max(axis=0), np.finfo(float).tiny)
+    spread = unit * _scatter(strays / unit, errors / unit, design)
+    return (relation.symbols[place], (spread, float(spare))) if spread else None
+
+
+def _line(
+    values: Floats, errors: Floats, design: Floats, scatter: float
+) -> tuple[Floats, Floats, float]:
+    """By weighted least squares: the coefficients, their errors, and χ²."""
+    weights = 1 / np.hypot(errors, scatter + 1e-12)
+    inverse = np.linalg.pinv(design * weights[:, None])
+    slopes = inverse @ (values * weights)
+    squares = float(np.sum(((values - design @ slopes) * weights) ** 2))
+    return slopes, np.linalg.norm(inverse, axis=1), squares
+
+
+def _scatter(values: Floats, errors: Floats, design: Floats) -> float:
+    """Paule and Mandel's: that at which χ² equals its degrees of freedom, or else 0."""
+
+    def excess(scatter: float) -> float:
+        return _line(values, errors, design, scatter)[2] - (len(values) - design.shape[1])
+
+    widest = float(np.linalg.norm(values))
+    return float(brentq(excess, 0, 2 * widest)) if excess(0) > 0 else 0.0

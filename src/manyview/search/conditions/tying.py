@@ -17,10 +17,12 @@ from manyview.core.views import Dataset, Floats, View, evenly
 from manyview.estimation.fitting import Method, settle_specified
 from manyview.expression.tree import Node, Symbol, input_names, substitute, symbol_order
 from manyview.inference.estimate import Estimate
+from manyview.inference.population_estimate import estimate_of
 from manyview.model.model import Model
 from manyview.model.names import Names
+from manyview.model.problem import POOLED
 from manyview.search.conditions.conditioning import Conditioning, Dependence, Miss
-from manyview.search.conditions.effects import effects_on
+from manyview.search.conditions.effects import between_runs, effects_on
 from manyview.search.conditions.relations import (
     Relation,
     best_relation,
@@ -51,14 +53,8 @@ def tie_to_conditions(
 
     If that runs wild between two views, the next best that doesn't takes its place.
     """
-    method, selection = (
-        Method(
-            options.aggregation or "pooled",
-            curve.family,
-            widening=curve.method.widening,
-        ),
-        proposal.selection,
-    )
+    method = replace(curve.method, aggregation=options.aggregation or POOLED, declared={})
+    selection = proposal.selection
     estimate, conditioning, runs_wild = _explain(curve, dataset, method)
     if not runs_wild:
         return proposal, estimate, conditioning
@@ -107,6 +103,9 @@ def _explain(
         )
         for one in dependences
     ]
+    between = dict(
+        filter(None, (between_runs(own, tier.conditions_of(views)) for own in dependences))
+    )
     sample = some_rows(views, _ROWS_FOR_LEAVING_OUT)
     levels = _levels(tier.conditions_of(views))
     left_out: dict[str, Miss] = {}
@@ -114,7 +113,7 @@ def _explain(
         left_out |= tier.errors_without(spec, sample, levels[level])
     runs_wild = len(levels) == 2 and len(tier.inputs) == 1 and _excursion(tied, views) > _WILD
     return (
-        Estimate(law, views, method.of(tied), estimate.level),
+        estimate_of(law, views, replace(method.of(tied), between=between), estimate.level),
         Conditioning(curve, dependences, left_out),
         runs_wild,
     )

@@ -34,7 +34,8 @@ def discover(
 ) -> tuple[Proposal, Method]:
     """Also how the chosen law's values were fitted."""
     if options.source == "engine":
-        method, views = Method(options.aggregation or "worst", family), dataset.views
+        method = Method(options.aggregation or "worst", family, doubts=options.doubts)
+        views = dataset.views
         found = [
             Scored(one, search_loss(one, views, method.aggregation))
             for one in search_elsewhere(views, options)
@@ -48,12 +49,12 @@ def discover(
         searcher = TemplateSearcher(
             dataset.units, None, Template.read(options.template, dataset, options)
         )
-    method = Method(
-        native_aggregation(options), family, effort=COMPILED, learns_noise=options.learns_noise
+    method = Method.asked_for(
+        options, family, aggregation=native_aggregation(options), effort=COMPILED
     )
     proposal, method = search_under(method, searcher, dataset, options)
     chosen, views = _checked(proposal).selection.model, dataset.views
-    start = replace(method, family=family, aggregation="pooled")
+    start = replace(method, family=family, aggregation="pooled", matrix=dataset.covariance)
     free = chosen
     if spec := proposal.spec:
         start, free = start.of(spec), spec.with_values(chosen).free_model(views)
@@ -111,4 +112,6 @@ def _refitted(
 
 def _would_move(model: Model, views: Sequence[View], method: Method) -> bool:
     pools = method.aggregation == "pooled" and model.n_constants > 0 and len(views) > 1
-    return pools or method.family.FOLLOWS_CURVE
+    is_whitened = method.structure is not None or method.matrix is not None
+    is_reweighted = method.family.FOLLOWS_CURVE or method.family.n_learned > 0
+    return pools or is_whitened or is_reweighted or views[0].sigma_x is not None

@@ -27,7 +27,7 @@ from manyview.search.rates.tracks import Tracks, forgetting, noise_about, sketch
 from manyview.search.weigh.candidates import Candidate
 from manyview.search.weigh.evidence import weigh
 from manyview.search.weigh.families import Kin, families
-from manyview.stats.pattern import serial_correlation
+from manyview.stats.pattern import effective_share, serial_correlation
 
 _MEMORIES = (0.0, 15.0)  # the rates at which the first tracks forget, over a view's whole time
 _ROUNDS, _STEPS = 7, 12
@@ -217,7 +217,7 @@ class RateContest:
             )
             self.bench = self._bench(spreads, self._model(best))
         pattern = 0 if self.is_exact(best) else self._correlation(best)
-        self.share = (1 - pattern) / (1 + pattern)
+        self.share = effective_share(pattern)
         kept = [
             one
             for rank, one in enumerate(ranked)

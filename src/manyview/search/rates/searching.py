@@ -68,7 +68,7 @@ def for_rates(
     if not (ranked := [kin for kin in ranked if not _is_still(kin)] or ranked):
         raise UserError("No rate law was found that can be integrated over all views.")
     effort = Effort(seed=options.random_state)
-    method = Method("pooled", family, effort=effort, learns_noise=options.learns_noise)
+    method = Method.asked_for(options, family, effort=effort, matrix=dataset.covariance)
     entries, spec, method = _shortlist(ranked, contest, views, method, options)
     working, top = method.family.working(views, entries[0].model), ranked[0]
     fault = NO_BETTER_THAN_A_LEVEL if top.evidence < level + BEYOND_A_LEVEL else ""

@@ -92,7 +92,7 @@ def _noise_of_best(
     best = next((kin.best for kin in contest.families()), None)
     if not best or not options.learns_noise:
         return None
-    plain = replace(method, family=start, learns_noise=True, widening=1.0, aggregation="pooled")
+    plain = replace(method, family=start, learns_noise=True, structure=None, aggregation="pooled")
     try:
         spec = on_all_views(
             specified(contest, best, best.is_shared), contest.bench.originals, views

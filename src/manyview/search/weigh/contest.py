@@ -18,6 +18,7 @@ from manyview.search.weigh.families import Kin, families
 from manyview.search.weigh.neighbours import neighbours
 from manyview.search.weigh.prior import learnt_prior
 from manyview.stats.cost import NATS_A_NEST
+from manyview.stats.pattern import effective_share
 
 _ROUNDS, _PARENTS, _CHILDREN = 3, 5, 110
 _WEIGHED, _CLOSELY_WEIGHED = 70, 30  # of each round's laws
@@ -178,7 +179,7 @@ class Contest:
                 yield one
 
     def _temper(self, laws: Sequence[Candidate]) -> None:
-        """Residuals with a serial correlation c tell as much as (1 - c)/(1 + c) as many others."""
+        """Rows count for less if the best law leaves residuals that are correlated."""
         if laws and not self.bench.is_sparse:
             spare = [(one, self.bench.n_rows - len(one.names) * len(one.squares)) for one in laws]
             self._noise = min(
@@ -186,8 +187,7 @@ class Contest:
                 default=1,
             )
             best = max(laws, key=self._rough)
-            correlation = self.bench.serial_correlation(best)
-            self.share = (1 - correlation) / (1 + correlation)
+            self.share = effective_share(self.bench.serial_correlation(best))
 
     def _rough(self, one: Candidate) -> float:
         """As if each value were priced by BIC, and half were shared."""

@@ -58,14 +58,16 @@ def own_dispersions(problem: Problem, terms: Terms, n_coefficients: int) -> Disp
     return Dispersions(factors, _worth(freedom, problem))
 
 
-def dispersions_of(problem: Problem, terms: Terms, n_coefficients: int) -> Dispersions:
+def dispersions_of(
+    problem: Problem, terms: Terms, n_coefficients: int, may_pool: bool = False
+) -> Dispersions:
     """Views that share a coefficient are taken to have one noise, unless they clearly differ."""
     used, n_views = rows_used(problem, n_coefficients), len(problem.views)
     if common := problem.family.common_dispersion(used, problem.views):
         return Dispersions.common(*common, n_views)
     own = own_dispersions(problem, terms, n_coefficients)
     spare = len(problem.rows.whole) - len(problem.design.own) * n_views - n_coefficients
-    if not n_coefficients or problem.aggregation != POOLED or spare <= 0:
+    if not (n_coefficients or may_pool) or problem.aggregation != POOLED or spare <= 0:
         return own
     if own.chance_of_one_noise < NOISE_DIFFERS:
         return own

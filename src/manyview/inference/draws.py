@@ -1,0 +1,104 @@
+"""Seeded draws of a view's values, on the edge of their confidence region.
+
+The curves at those values span a confidence band. Each is a curve of the law itself, within the
+values' bounds, so the band goes only where the law can.
+
+A straight step in the values would leave a valley that bends, and give curves that the rows rule
+out. So a draw is a step in the *curve*, at a few of the fitted inputs, and gets the values that
+come nearest to it. That is what refitting simulated rows would give, however the law is spelt.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from manyview.core.views import Floats, View, evenly
+from manyview.estimation.likelihood import descend, tables_of
+from manyview.estimation.optimiser import Stopping
+from manyview.model.families.normal import Known
+from manyview.model.law import Law
+from manyview.model.parameter import Parameter
+from manyview.model.problem import Problem
+
+_ANCHORS = 24  # inputs, which is more than enough to tell the curves of a short law apart
+_DIRECTIONS = 2, 24, 96, 192  # for one value, for two, for three and for more
+_PROBES = 4000  # further directions, which show how far those fall short of covering all
+_NEAR = 1e-3  # of a draw's squared length: what its refit may leave to gain
+_STEPS = 20
+
+
+def anchors_of(X: Floats) -> Floats:
+    """Some of the distinct rows, evenly by rank."""
+    ordered = X[np.lexsort(X.T[::-1])]
+    distinct = ordered[np.append(True, np.any(ordered[1:] != ordered[:-1], axis=1))]
+    return np.asarray(distinct[evenly(len(distinct), _ANCHORS)])
+
+
+@dataclass(frozen=True)
+class Draws:
+    """They reach a little beyond the edge, so that in every direction one of them reaches it."""
+
+    best: Floats  # the fitted values
+    root: Floats  # R, where RᵀR is their covariance
+    steps: Floats  # by draw: in the values, as if the law were linear
+    values: Floats  # by draw
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(
+        cls,
+        law: Law,
+        best: Floats,
+        root: Floats,
+        bounds: Floats,
+        anchors: View,
+        reach: float,
+    ) -> "Draws":
+        """At `reach` standard errors. The anchors bring the noise of a row as their sigma."""
+        square = np.asarray(np.linalg.qr(root, mode="r"))
+        square = square[square.any(axis=1)]
+        steps = reach * _directions(len(square)) @ square
+        values = np.clip(best + steps, *bounds)
+        if len(steps) and not (law.linear.all() and np.isinf(bounds).all()):
+            values = _refitted(law, best, square, steps, bounds, anchors)
+        return cls(best, square, steps, values)
+
+
+def _refitted(
+    law: Law, best: Floats, root: Floats, steps: Floats, bounds: Floats, anchors: View
+) -> Floats:
+    curve, jacobian = law.linearised(anchors.X, best)
+    errors, noise = np.linalg.norm(root @ jacobian, axis=0), np.asarray(anchors.error_scale)
+    # An anchor counts as a row would, but for less where this view's rows leave the curve open.
+    sigma = noise + errors**2 / noise
+    is_sound = np.isfinite(curve + sigma) & (sigma > 0)
+    starts = np.clip(best + steps, *bounds)
+    if not is_sound.any() or not errors[is_sound].any():
+        return starts
+    X, sigma, moves = anchors.X[is_sound], sigma[is_sound], steps @ jacobian[:, is_sound]
+    targets = (curve + np.zeros(len(is_sound)))[is_sound] + moves
+
+    views = [View("", X, target, sigma) for target in targets]
+    parameters = [Parameter(str(place), bounds=(*ends,)) for place, ends in enumerate(bounds.T)]
+    problem = Problem.of(law, parameters, Known(), views)
+    lengths = np.sum((moves / sigma) ** 2, axis=1)
+    misses = np.sum(((targets - law.values(X, starts)) / sigma) ** 2, axis=1)
+    starts = np.where((misses < lengths)[:, None], starts, best)
+    stopping, everyone = Stopping(_STEPS, absolute=_NEAR * lengths), np.arange(len(views))[:, None]
+    return tables_of(descend(problem, starts[:, None], everyone, problem.design, stopping))[:, 0]
+
+
+@cache
+def _directions(size: int) -> Floats:
+    """Pairs of opposite ones, so long that their hull holds the unit sphere."""
+    if size < 2:
+        return np.array([[-1.0], [1.0]])[: 2 * size, :size]
+    random, count = np.random.default_rng(0), _DIRECTIONS[min(size, len(_DIRECTIONS)) - 1] // 2
+    probes = random.normal(size=(_PROBES, size))
+    probes /= np.linalg.norm(probes, axis=1, keepdims=True)
+    chosen, nearness = [], np.zeros(len(probes))
+    for _ in range(count):  # each is the probe that is farthest from those before it
+        chosen.append(probes[np.argmin(nearness)])
+        nearness = np.maximum(nearness, np.abs(probes @ chosen[-1]))
+    return np.vstack([chosen, np.negative(chosen)]) / nearness.min()
