@@ -1,8 +1,9 @@
 """How often do 95% intervals hold the truth at default settings, if errors depend on each other?
 
 Usage: dependence.py [FITS [WORD...]], for the cases whose names have one of the words. The odds of
-the prior were set on the cases that are marked with a star. Each line has the coverage of each
-value, that of the confidence band, and the median width over that of plain least squares.
+the prior were set on the `TUNED` cases, and the `FRESH` ones were written afterwards. Each line has
+the coverage of each value, that of the confidence band, and the median width over that of plain
+least squares.
 """
 
 import logging
@@ -121,17 +122,19 @@ def growing(random, t, curve, power=1.0):
 
 
 SHARED, BARS, TANKS = {"shared": "k"}, {"sigma": "s"}, {"trials": "n"}
-CHANCES, GROWTH = {"A": 0.8, "k": 0.2}, {"A": 100.0, "k": 0.6}
-CASES = {
-    "independent, 24 rows *": Case(RISE, even(24), independent),
-    "independent, 8 rows *": Case(RISE, even(8), independent),
+CHANCES, LOW_CHANCES = {"A": 0.8, "k": 0.2}, {"A": 0.6, "k": 0.15}
+GROWTH = {"A": 100.0, "k": 0.6}
+TUNED = {
+    "independent, 24 rows": Case(RISE, even(24), independent),
+    "independent, 8 rows": Case(RISE, even(8), independent),
     "independent, 24 rows of a decay": Case(DECAY, even(24), independent),
     "independent, 8 rows of a decay": Case(DECAY, even(8), independent),
     "independent, 24 precise rows": Case(RISE, even(24), partial(independent, size=0.2)),
     "independent, 8 precise rows": Case(RISE, even(8), partial(independent, size=0.2)),
     "independent, 8 doses in triplicate": Case(DOSE, doses(8, 3), independent),
     "independent, 4 uneven views of 12": Case(DECAY, uneven(12), independent, 4, options=SHARED),
-    "serial, 60 rows *": Case(RISE, even(60), partial(serial, correlation=0.8)),
+    "independent, 24 rows of a rate law": Case(LOGISTIC, even(24, 15), independent, truth=GROWTH),
+    "serial, 60 rows": Case(RISE, even(60), partial(serial, correlation=0.8)),
     "serial, weaker": Case(RISE, even(60), partial(serial, correlation=0.4)),
     "serial, 25 rows": Case(DECAY, even(25), partial(serial, correlation=0.7)),
     "serial, uneven in time": Case(
@@ -139,39 +142,70 @@ CASES = {
     ),
     "serial, uneven by row": Case(RISE, uneven(40), partial(serial, correlation=0.7)),
     "serial, 4 views": Case(RISE, even(20), partial(serial, correlation=0.6), 4, options=SHARED),
-    "summed, 12 fractions *": Case(RISE, even(12), summed),
+    "summed, 12 fractions": Case(RISE, even(12), summed),
     "summed, 20 uneven": Case(RISE, uneven(20), summed),
     "summed, constant errors": Case(RISE, even(12, 8), partial(summed, share=0, size=0.7)),
     "summed, 3 views": Case(RISE, even(10), partial(summed, share=0.05), 3, options=SHARED),
-    "wells, 10 doses *": Case(DOSE, doses(10, 3), in_wells),
+    "wells, 10 doses": Case(DOSE, doses(10, 3), in_wells),
     "wells, weaker": Case(DOSE, doses(10, 3), partial(in_wells, shared=1.5)),
     "wells, 3 views of duplicates": Case(DOSE, doses(7, 2), in_wells, 3, options=SHARED),
-    "bars, right *": Case(DECAY, even(15), partial(with_bars, understated=1), options=BARS),
-    "bars, a third *": Case(DECAY, even(15), with_bars, options=BARS),
+    "bars, right": Case(DECAY, even(15), partial(with_bars, understated=1), options=BARS),
+    "bars, a third": Case(DECAY, even(15), with_bars, options=BARS),
     "bars, two thirds": Case(DECAY, uneven(15), partial(with_bars, understated=1.5), options=BARS),
     "bars, and a scatter": Case(
         DECAY, even(15), partial(with_bars, understated=1, scatter=2), 3, options=BARS | SHARED
     ),
-    "bars, SEMs of 3 *": Case(DECAY, even(15), with_sems, options=BARS),
+    "bars, SEMs of 3": Case(DECAY, even(15), with_sems, options=BARS),
     "bars, SEMs of 5": Case(RISE, uneven(10), partial(with_sems, count=5), options=BARS),
-    "tanks, 18 *": Case(DECAY, even(6, 10, 3), in_tanks, truth=CHANCES, options=TANKS),
+    "tanks, 18": Case(DECAY, even(6, 10, 3), in_tanks, truth=CHANCES, options=TANKS),
     "tanks, alike": Case(
         DECAY, even(6, 10, 3), partial(in_tanks, correlation=0), truth=CHANCES, options=TANKS
     ),
     "tanks, weaker": Case(
         DECAY, uneven(12, 10), partial(in_tanks, correlation=0.04), truth=CHANCES, options=TANKS
     ),
-    "fluctuating, 25 rows *": Case(LOGISTIC, even(25, 15), fluctuating, truth=GROWTH),
+    "fluctuating, 25 rows": Case(LOGISTIC, even(25, 15), fluctuating, truth=GROWTH),
     "fluctuating, weaker and uneven": Case(
         LOGISTIC, uneven(20, 15), partial(fluctuating, share=0.1), truth=GROWTH
     ),
-    "growing, 8 rows *": Case(DECAY, lambda random: np.linspace(0, 10, 8), growing),
+    "fluctuating, 40 rows, 3 views": Case(
+        LOGISTIC, even(40, 15), partial(fluctuating, share=0.2), 3, GROWTH, SHARED
+    ),
+    "growing, 8 rows": Case(DECAY, lambda random: np.linspace(0, 10, 8), growing),
     "growing, 8 rows as a root": Case(RISE, uneven(8), partial(growing, power=0.5)),
 }
+FRESH = {
+    "independent, 24 doses": Case(DOSE, doses(24), independent),
+    "independent, 8 uneven rows": Case(RISE, uneven(8), partial(independent, size=5)),
+    "independent, 6 views of 8": Case(RISE, even(8), independent, 6),
+    "serial, 200 rows": Case(DECAY, even(200), partial(serial, correlation=0.9)),
+    "serial, 100 rows, weak": Case(DOSE, even(100, 3), partial(serial, correlation=0.25)),
+    "serial, 6 uneven views": Case(
+        DECAY, uneven(15), partial(serial, correlation=0.7, in_time=True), 6, options=SHARED
+    ),
+    "summed, 30 fractions": Case(DOSE, even(30, 2), partial(summed, share=0.2)),
+    "summed, 4 uneven views": Case(RISE, uneven(9), summed, 4),
+    "wells, 6 doses of 6": Case(DOSE, doses(6, 6), partial(in_wells, shared=2)),
+    "wells, 16 times in duplicate": Case(DECAY, even(16, 10, 2), partial(in_wells, shared=3)),
+    "bars, half, 4 views": Case(
+        RISE, uneven(8), partial(with_bars, understated=2), 4, options=BARS
+    ),
+    "bars, SEMs of 4, 3 views": Case(
+        DOSE, doses(9), partial(with_sems, count=4), 3, options=BARS | SHARED
+    ),
+    "tanks, 3 views of 50": Case(
+        DECAY, even(8, 10), partial(in_tanks, correlation=0.03, count=50), 3, LOW_CHANCES, TANKS
+    ),
+    "fluctuating, 2 uneven views": Case(
+        LOGISTIC, uneven(30, 14), partial(fluctuating, share=0.25), 2, GROWTH
+    ),
+    "growing, 8 uneven rows": Case(DECAY, uneven(8, 8), partial(growing, power=0.8)),
+}
+CASES = TUNED | {f"fresh: {name}": case for name, case in FRESH.items()}
 
 
 def experiment(case, random):
-    """Whether the intervals of A and k and the band hold, the ratio of widths, and what was found."""
+    """Whether the intervals and the band hold, the ratio of widths, and what was found."""
     data = case.data(random)
     result = manyview.fit(data, **case.settings())
     ends, band = result.intervals(), result.band(data)
@@ -193,7 +227,7 @@ def main(n_fits, words):
         held, widths, found = zip(*(experiment(case, random) for _ in range(n_fits)), strict=True)
         figures = " ".join(f"{share:.1%}" for share in np.mean(held, axis=0))
         kinds = ", ".join(f"{kind} {n / n_fits:.0%}" for kind, n in Counter(found).most_common(2))
-        print(f"{name:36}{figures}; width {np.median(widths):.2f}; {kinds}", flush=True)
+        print(f"{name:44}{figures}; width {np.median(widths):.2f}; {kinds}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,15 @@
-"""How often does `compare` reject, at the 5% level, that the views share a Km which they do share?
+"""How often does `compare` reject, at the 5% level, that the views share a k which they do share?
 
-Usage: false_alarms.py [TRIALS]. The last lines give the power where Km does differ.
+Usage: false_alarms.py [TRIALS [WORD...]]. The last line gives the power where k does differ.
 """
 
 import logging
 import sys
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-import pandas as pd
+from dependence import DOSE, TUNED, Case, doses, independent
 from scipy.stats import f
 
 from manyview.estimation.fitting import settle_specified
@@ -18,52 +20,65 @@ from manyview.inference.nested import nested_test
 from manyview.specifying.options import FitOptions
 from manyview.specifying.specification import Specification
 
-N_VIEWS, X = 5, np.geomspace(0.5, 64, 8)
-VIEW = np.repeat(range(N_VIEWS), len(X))
-NOISES = {
-    "constant": lambda random, curve: random.normal(curve, 3),
-    "relative": lambda random, curve: curve * random.normal(1, 0.08, len(curve)),
-    "outliers": lambda random, curve: random.normal(
-        curve, np.where(random.random(len(curve)) < 0.05, 20, 3)
-    ),
-    "unlike": lambda random, curve: random.normal(curve, 0.5 * 1.8**VIEW),
+N_VIEWS = 4
+DEPENDENT = (
+    *("independent, 24 rows", "serial, 60 rows", "serial, 25 rows", "summed, 12 fractions"),
+    *("wells, 10 doses", "bars, right", "bars, a third", "bars, SEMs of 3", "tanks, 18"),
+    *("fluctuating, 25 rows", "growing, 8 rows"),
+)
+
+
+def relative(random, t, curve):
+    return {"y": curve * random.normal(1, 0.08, len(t))}
+
+
+def with_outliers(random, t, curve):
+    return {"y": random.normal(curve, np.where(random.random(len(t)) < 0.05, 20, 3))}
+
+
+def unlike(random, t, curve):
+    return {"y": random.normal(curve, 0.5 * 10 ** random.random())}
+
+
+def with_other_rate(random, t, curve):
+    return independent(random, t, curve * (0.3 + t) / (0.3 * random.lognormal(0, 0.15) + t))
+
+
+saturation = partial(Case, DOSE, doses(8))
+CASES = {
+    **{name: TUNED[name] for name in DEPENDENT},
+    "constant, 8 rows": saturation(independent),
+    "relative": saturation(relative),
+    "relative, named": saturation(relative, options={"errors": "relative"}),
+    "outliers, robust": saturation(with_outliers, options={"robust": True}),
+    "unlike between the views": saturation(unlike),
+    "constant, where k does differ": saturation(with_other_rate),
 }
-CASES = [
-    ("constant", {}),
-    ("relative", {}),
-    ("relative", {"errors": "relative"}),
-    ("constant", {"robust": True}),
-    ("outliers", {"robust": True}),
-    ("unlike", {}),
-    ("unlike", {"errors": "constant"}),
-]
 
 
-def p_values(noise, options, random, spread=0.0):
+def p_values(case, random):
     """Ours, and that of the plain F test. This is `compare` without its cross-validation."""
-    x, km = np.tile(X, N_VIEWS), 4 * np.exp(np.linspace(-spread, spread, N_VIEWS))
-    curve = random.uniform(70, 130, N_VIEWS)[VIEW] * x / (km[VIEW] + x)
-    data = pd.DataFrame({"view": VIEW, "x": x, "y": NOISES[noise](random, curve)})
-    options = FitOptions(formula="V*x/(Km + x)", **options)
-    fuller = fit_dataset(read(data, options, None, (), None, None), options).estimate
-    spec = settle_specified(
-        Specification.of_model(fuller.model).sharing(["Km"]), fuller.views, fuller.method
-    )
+    data, settings = replace(case, n_views=N_VIEWS).data(random), case.settings()
+    view, x, y, sigma = (settings.pop(name, None) for name in ("view", "x", "y", "sigma"))
+    options = FitOptions.of(**settings)
+    fuller = fit_dataset(read(data, options, view, x, y, sigma), options).estimate
+    shared = Specification.of_model(fuller.model).sharing(["k"])
+    spec = settle_specified(shared, fuller.views, fuller.method)
     simpler = Estimate(spec.model(fuller.views), fuller.views, fuller.method.of(spec), 0.95)
-    squares, spare = [one.goodness["rss"][-1] for one in (simpler, fuller)], len(x) - 2 * N_VIEWS
-    plain = f.sf((squares[0] / squares[1] - 1) * spare / (N_VIEWS - 1), N_VIEWS - 1, spare)
-    return nested_test(simpler, fuller)[-1], plain
+    before, after = (estimate.goodness["rss"][-1] for estimate in (simpler, fuller))
+    spare = fuller.goodness["dof"][-1]
+    plain = f.sf((before / after - 1) * spare / (N_VIEWS - 1), N_VIEWS - 1, spare)
+    return nested_test(simpler, fuller).p, plain
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    for (noise, options), spread in [*((case, 0) for case in CASES), (CASES[0], 0.2)]:
+    trials, words = int(sys.argv[1]) if sys.argv[1:] else 1000, sys.argv[2:]
+    for name, case in CASES.items():
+        if words and not any(word in name for word in words):
+            continue
         random = np.random.default_rng(0)
         ours, plain = np.mean(
-            np.less([p_values(noise, options, random, spread) for _ in range(trials)], 0.05), axis=0
+            np.less([p_values(case, random) for _ in range(trials)], 0.05), axis=0
         )
-        print(
-            f"{noise} noise, {options}, spread {spread}: {ours:.1%}; plain F test {plain:.1%}",
-            flush=True,
-        )
+        print(f"{name:32}{ours:.1%}; plain F test {plain:.1%}", flush=True)

@@ -221,21 +221,17 @@ def _cells(fit: Fit, errors: Errors, doubts: Doubts) -> list[Cell]:
         return [Cell(Structure(), 1.0)]
     if has_several_outputs(errors.tree):  # each of which has a noise of its own
         doubts = replace(doubts, growth=False)
-    has_bars = errors.rows.whole.sigma is not None
-    others = [*prior.independent_cells(doubts, has_bars, family.FOLLOWS_CURVE)]
-    every_series = [*errors.series.values()]
+    has_bars, every_series = errors.rows.whole.sigma is not None, [*errors.series.values()]
+    setting = errors.setting(every_series[0].axis)
     others = [
-        cell._replace(structure=cell.structure._replace(axis=every_series[0].axis))
-        for cell in others
+        *prior.independent_cells(doubts, setting, has_bars, family.FOLLOWS_CURVE),
+        *prior.dependent_cells(doubts, setting, every_series, errors.rows.whole.y),
     ]
-    others += prior.dependent_cells(doubts, every_series, errors.rows.whole.y)
-
     # A structure or a family that was learned from these rows is only one among the others.
-    fitted = problem.structure or Structure(axis=every_series[0].axis)
-    odds = 1.0
+    fitted, odds = problem.structure or Structure(axis=setting.series.axis), 1.0
     if doubts.is_named and others:
         odds = np.finfo(float).tiny
-    elif doubts.growth and family.FOLLOWS_CURVE and others:
+    elif doubts.growth and family.FOLLOWS_CURVE and family.HAS_SCALE and others:
         odds = others[0].odds
     others.sort(key=lambda cell: cell.structure.axis != fitted.axis)
     return [Cell(fitted, odds), *others]
