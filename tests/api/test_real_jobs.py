@@ -112,7 +112,9 @@ def test_the_drug_has_two_phases(manyview, mirror):
     assert (
         result["laws"][0]["label"] == "two-phase-decay" and result["laws"][0]["bic_weight"] > 0.99
     )
-    assert test["p"] < 1e-10 and test["is_approximate"]
+    assert test["p"] < 1e-3 and test["is_approximate"]
+    asked = "compare", mirror / "real/cefamandole.csv", "--view", "Subject", "--dependence", "none"
+    assert json.loads(manyview(*asked, *laws).out)["tests"][0]["p"] < 1e-10
 
 
 def test_the_middle_isotherm_from_the_other_two(mirror):

@@ -137,7 +137,9 @@ def test_a_law_without_parameters_predicts_any_view():
 
 def test_results_come_in_the_users_names():
     path, law = EXAMPLES / "puromycin.csv", "Vmax*concentration/(Km + concentration)"
-    fitted = MultiViewRegressor(formula=law, shared=["Km"], unit={"concentration": "ppm"}).fit(path)
+    fitted = MultiViewRegressor(
+        formula=law, shared=["Km"], unit={"concentration": "ppm"}, errors="constant"
+    ).fit(path)
     assert fitted.values().loc["treated"].to_dict() == pytest.approx(
         {"Vmax": 208.63, "Km": 0.05797}, 1e-4
     )

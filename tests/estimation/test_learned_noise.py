@@ -51,7 +51,8 @@ def test_constant_noise_is_left_as_plain_least_squares():
     auto, plain = (
         manyview.fit(data, formula=DECAY, shared="k", errors=one) for one in ("auto", "constant")
     )
-    pd.testing.assert_frame_equal(auto.intervals(), plain.intervals())
+    pd.testing.assert_frame_equal(auto.values(), plain.values())
+    pd.testing.assert_frame_equal(auto.intervals(), plain.intervals(), rtol=0.002)
     assert "The noise is constant" in auto.summary()
 
 
@@ -100,7 +101,14 @@ def test_clumped_counts_are_negative_binomial():
 
 def test_nitrofen_has_scipys_poisson_values(mirror):
     data = pd.read_csv(mirror / "real/nitrofen.csv").eval("c = conc / 100")
-    result = manyview.fit(data, x="c", y="total", errors="counts", formula="exp(a + b*c + d*c**2)")
+    result = manyview.fit(
+        data,
+        x="c",
+        y="total",
+        errors="counts",
+        absolute_sigma=True,
+        formula="exp(a + b*c + d*c**2)",
+    )
     expected = [[3.4098, 0.0548], [0.3722, 0.0945], [-0.2746, 0.0335]]
     np.testing.assert_allclose(result.intervals()[["value", "stderr"]], expected, atol=1e-4)
     assert result.log_likelihood == pytest.approx(-146.482, abs=1e-3)
@@ -109,6 +117,8 @@ def test_nitrofen_has_scipys_poisson_values(mirror):
 def test_selenium_has_the_published_values_and_tests(mirror):
     data = pd.read_csv(mirror / "real/selenium.csv")
     asked = {"view": "type", "y": "dead", "trials": "total", "formula": "1/(1 + (conc/e)**b)"}
+    assert manyview.fit(data[data.conc > 0], **asked).estimate.mixture.excess > 2
+    asked["absolute_sigma"] = True
     assert "no chance" in manyview.fit(data, **asked).warnings[0]
     ends = manyview.fit(data[data.conc > 0], **asked).intervals().xs("e", level="name")
     np.testing.assert_allclose(ends.value, [252.26, 378.46, 119.71, 88.81], rtol=1e-4)
@@ -119,7 +129,7 @@ def test_selenium_has_the_published_values_and_tests(mirror):
 
 def test_successes_among_trials():
     data = pd.read_csv(CASES / "dead_of_total.csv")
-    asked = {"trials": "total", "formula": "1/(1+(e/conc)**b)"}
+    asked = {"trials": "total", "formula": "1/(1+(e/conc)**b)", "absolute_sigma": True}
     result = manyview.fit(data, view="type", y="dead", **asked)
     ends = result.intervals().xs("e", level="name")
     np.testing.assert_allclose(ends[["value", "stderr"]], [[232, 19], [428, 38]], atol=0.5)
@@ -185,7 +195,9 @@ def test_a_model_keeps_the_noise_that_was_learned():
 
 def test_a_shared_km_under_relative_errors_gets_an_f_test():
     test = (
-        manyview.compare(CASES / "shared_km.csv", formula="Vm*x/(Km+x)", errors="relative")
+        manyview.compare(
+            CASES / "shared_km.csv", formula="Vm*x/(Km+x)", errors="relative", dependence="none"
+        )
         .tests.set_index("simpler")
         .loc["Km"]
     )

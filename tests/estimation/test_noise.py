@@ -18,7 +18,7 @@ def slope(fitted):
 
 
 def test_log_errors_are_a_line_through_the_logarithms():
-    fitted = MultiViewRegressor(formula="a*x**b", errors="log").fit(X, Y)
+    fitted = MultiViewRegressor(formula="a*x**b", errors="log", dependence="none").fit(X, Y)
     line, exponent = stats.linregress(np.log(X.x), np.log(Y)), fitted.intervals().loc["all", "b"]
     assert [exponent.value, exponent.stderr] == pytest.approx([line.slope, line.stderr])
     assert exponent.high == pytest.approx(line.slope + stats.t.ppf(0.975, 78) * line.stderr, 1e-4)

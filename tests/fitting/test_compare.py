@@ -16,7 +16,9 @@ def rss(degree):
 
 
 def test_figures_are_the_textbooks():
-    result = compare(X, Y, formula=[POLYNOMIALS[0], "a + b*x + c*x**2", "a*exp(b*x)"])
+    result = compare(
+        X, Y, formula=[POLYNOMIALS[0], "a + b*x + c*x**2", "a*exp(b*x)"], errors="constant"
+    )
     line, parabola = result.table.loc[[POLYNOMIALS[0], "a + b*x + c*x**2"]].itertuples()
     assert line.aicc == pytest.approx(20 * np.log(2 * np.pi * np.e * rss(1) / 20) + 6 + 24 / 16)
     assert line.bic_weight / parabola.bic_weight == pytest.approx(
@@ -36,9 +38,10 @@ def test_figures_are_the_textbooks():
 
 
 def test_with_sigma_the_test_is_chi_squared():
-    (test,) = compare(X, Y, sigma=0.3, formula=["a*x", "a*x**b"]).tests.itertuples()
+    result = compare(X, Y, sigma=0.3, absolute_sigma=True, formula=["a*x", "a*x**b"])
+    (test,) = result.tests.itertuples()
     assert test.kind == "χ²" and test.p == pytest.approx(stats.chi2.sf(test.statistic, 1))
-    chi2 = compare(X, Y, sigma=0.3, formula=["a*x", "a*x**b"]).table.chi2
+    chi2 = result.table.chi2
     assert test.statistic == pytest.approx(chi2["a*x"] - chi2["a*x**b"])
 
 
@@ -48,7 +51,11 @@ def test_sharing_is_nested_in_not_sharing():
     shared = MultiViewRegressor(formula="1/(a + K1*a/X)").fit(*arguments).model_
     (across,) = compare(*arguments, law="michaelis-menten", model=shared).tests.itertuples()
     within = compare(*arguments, law="michaelis-menten").tests.set_index("simpler")
-    assert across.p == pytest.approx(within.p["Km"]) == pytest.approx(0.2056, abs=1e-4)
+    assert across.p == pytest.approx(within.p["Km"])
+    plain = compare(*arguments, law="michaelis-menten", errors="constant").tests.set_index(
+        "simpler"
+    )
+    assert plain.p["Km"] == pytest.approx(0.2056, abs=1e-4)
     assert [*within.index] == ["Vmax", "Km", "Vmax, Km"]
 
 

@@ -17,7 +17,7 @@ def earlier_fit(random, sigma=None):
     rows = pd.DataFrame({"view": np.repeat([1, 2, 3], 5), "x": np.tile(X, 3)})
     rows["y"] = rows["view"] + 2 * rows.x + random.normal(size=15)
     rows["s"] = 1.0
-    noise = {"sigma": sigma} if sigma else {"errors": "constant"}
+    noise = {"sigma": sigma, "absolute_sigma": True} if sigma else {"errors": "constant"}
     return manyview.fit(rows, x="x", y="y", formula="A + K1*x", **noise)
 
 

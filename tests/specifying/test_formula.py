@@ -42,7 +42,8 @@ def test_messages_use_the_users_names(text, message):
 
 
 def fit(views, formula):
-    options = FitOptions(formula=formula, errors="constant" if views[0].sigma is None else "auto")
+    plain = {"errors": "constant"} if views[0].sigma is None else {"absolute_sigma": True}
+    options = FitOptions(formula=formula, **plain)
     result = fit_dataset(Dataset(tuple(views), ("x",), "y"), options)
     return result.model, result.estimate.standard_errors()
 

@@ -85,8 +85,8 @@ class Comparison:
             yield f"What the views can share in {self._compared.contenders[0].estimate.model}"
         yield self._criteria()
         lines = [*noise_lines(self._ranked[0].estimate), self._verdict()]
-        if (factor := self._compared.overdispersion) > 1:
-            lines.insert(-1, f"The criteria count the rows for {factor:.2g} times less.")
+        if self._compared.allows_for_errors:
+            lines.insert(-1, "The criteria and the tests allow for that.")
         yield "\n".join(lines)
         for one, other in combinations(self._ranked, 2):
             if (

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
@@ -274,8 +274,20 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def goodness(self) -> pd.DataFrame:
         return self._fitted().goodness()
 
-    def covariance(self, view: str | None = None) -> pd.DataFrame:
-        return self._fitted().covariance(view)
+    @property
+    def covariance(self) -> Callable[..., pd.DataFrame]:
+        """`covariance(view=None)` gives that of the fitted values, as a `Result` does.
+
+        The keyword of this name is the covariance matrix of y, which `get_params` has.
+        """
+        return lambda view=None: self._fitted().covariance(view)
+
+    @covariance.setter
+    def covariance(self, matrix: Any) -> None:
+        self.__dict__["covariance"] = matrix
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {**super().get_params(deep), "covariance": vars(self)["covariance"]}
 
     def _fitted(self) -> Result:
         check_is_fitted(self)

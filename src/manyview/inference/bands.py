@@ -11,17 +11,16 @@ from manyview.expression.system import FAIR
 from manyview.inference.draws import Draws
 from manyview.inference.quantiles import quantile
 from manyview.model.families import family_named
-from manyview.model.families.family import Family
 from manyview.model.inference import check_level
 from manyview.model.law import Law
 from manyview.model.model import Model
-from manyview.model.parameter import UNBOUNDED
+from manyview.model.parameter import UNBOUNDED, Bounds
 from manyview.stats.block_arrow import lengths_of
 
 KINDS = ("confidence", "prediction")
 _HALVINGS = 22
 _ROWS = 500  # at a time, so that the drawn curves fit a processor's cache
-_RESOLVED = 100.0  # times the law's precision: a band narrower than that is as good as linear
+_RESOLVED = 100.0  # times a rough solution's precision. A narrower band is as good as linear.
 
 
 def or_else(sigma: Floats | None, usual: Floats | float) -> Floats | float:
@@ -41,7 +40,9 @@ def band(
         np.column_stack([one.curve(X, view), *ends])
         for (_, one), ends in zip(laws, edges, strict=True)
     ]
-    return over_all(np.array(tables), [odds for odds, _ in laws], level)
+    low, high = over_all(np.array(tables), [odds for odds, _ in laws], level)
+    lowest, highest = np.fmin.reduce(edges)[0], np.fmax.reduce(edges)[1]
+    return np.clip(low, lowest, highest), np.clip(high, lowest, highest)  # against rounding
 
 
 @np.errstate(all="ignore")
@@ -94,46 +95,55 @@ def _band_of_one(
         curve, jacobian = model.law.linearised(X, best)
         curve = curve + np.zeros(len(X))
         sides = np.tile(reach * lengths_of(root @ jacobian, axis=0), (2, 1))
-        if known.anchors:
+        if known.anchors and (known.bounds or not model.law.linear.all()):
             draws = _draws(model, view, X, best, root, reach)
-            sides *= _shares_reached(model.law, draws, X, curve, jacobian)
+            low, high = _within(
+                family.MEANS, curve, _spanned(model.law, draws, X, curve, jacobian, sides)
+            )
+            sides = np.array([curve - low, high - curve])
+            if family.IN_LOGS:
+                sides = np.abs(curve * np.log([low, high] / curve))
+        else:  # the law can go anywhere, so a transformation keeps it in the family's range
+            low, high = family.interval(curve, sides[0])
         if kind == "confidence":
-            is_bent = bool(known.anchors) and not model.law.linear.all()
-            low, high = _ends(family, curve, sides, is_bent)
             return np.clip(low, *known.limits), np.clip(high, *known.limits)
 
         bars = None if sigma is None else scatter.excess * family.of_bar(sigma)
         noise = or_else(bars, scatter.noise * family.spread_at(X, curve))
-        for symbol, (spread, freedom) in known.between.items():
-            widened = spread * quantile(level, freedom) / reach
+        for symbol, (_, widened) in known.between.items():
             noise = np.hypot(noise, widened * jacobian[model.symbols.index(symbol)])
-        if family.IN_LOGS and known.anchors and not model.law.linear.all():
-            sides = curve * np.abs(np.log1p(sides * [[-1], [1]] / curve))
         below, above = np.hypot(sides / reach, noise)
         reaches = np.array(reach)
         return family.new_row(curve, below, reaches)[0], family.new_row(curve, above, reaches)[1]
 
 
-def _ends(family: Family, curve: Floats, sides: Floats, is_bent: bool) -> tuple[Floats, Floats]:
-    """A linear law can go anywhere, so a transformation keeps it in the family's range."""
-    if not is_bent:
-        return family.interval(curve, sides[0])[0], family.interval(curve, sides[1])[1]
-    lowest, highest = np.minimum(curve, family.MEANS[0]), np.maximum(curve, family.MEANS[1])
-    return np.maximum(curve - sides[0], lowest), np.minimum(curve + sides[1], highest)
+def _within(means: Bounds, curve: Floats, ends: Floats) -> Floats:
+    """Within the range that a family's curve can have, unless the law itself leaves that."""
+    return np.clip(ends, np.minimum(curve, means[0]), np.maximum(curve, means[1]))
 
 
-def _shares_reached(law: Law, draws: Draws, X: Floats, curve: Floats, jacobian: Floats) -> Floats:
-    """Below and above the curve: how far the drawn curves go, over how far they would if linear."""
-    shares, rough = np.ones((2, len(X))), law.roughly(FAIR)
+def _spanned(
+    law: Law, draws: Draws, X: Floats, curve: Floats, jacobian: Floats, sides: Floats
+) -> Floats:
+    """The lowest and the highest of the drawn curves.
+
+    A draw reaches a little too far in most directions. By how much is known for the law's linear
+    approximation, whose band has these `sides`, and the ends are taken back by that share.
+    """
+    ends, rough = curve + sides * [[-1], [1]], law.roughly(FAIR)
     for first in range(0, len(X) if len(draws.values) else 0, _ROWS):
-        rows = np.s_[..., first : first + _ROWS]
-        lines = rough.values(X[rows[1]], np.vstack([draws.best, draws.values]))
-        strays = lines[1:] - lines[0]
-        reached = np.fmax([-np.fmin.reduce(strays), np.fmax.reduce(strays)], 0)
-        linear = np.max(draws.steps @ jacobian[rows], axis=0)
-        is_resolved = linear > _RESOLVED * rough.precision * np.abs(curve[rows])
-        np.divide(reached, linear, out=shares[rows], where=is_resolved)
-    return shares
+        rows = slice(first, first + _ROWS)
+        lines = rough.values(X[rows], np.vstack([draws.best, draws.values]))
+        best, extremes = lines[0], np.array([np.fmin.reduce(lines), np.fmax.reduce(lines)])
+        linear = np.max(draws.steps @ jacobian[:, rows], axis=0)
+        share = np.minimum(np.nan_to_num(sides[:, rows] / linear, nan=1), 1)
+        drawn = np.clip(curve[rows] + share * (extremes - best), *extremes)
+        drawn = np.minimum(drawn[0], curve[rows]), np.maximum(drawn[1], curve[rows])
+        is_blurred = linear < _RESOLVED * rough.precision * np.abs(curve[rows])
+        ends[:, rows] = np.where(
+            is_blurred & (rough.precision > law.precision), ends[:, rows], drawn
+        )
+    return ends
 
 
 def _draws(model: Model, view: str, X: Floats, best: Floats, root: Floats, reach: float) -> Draws:

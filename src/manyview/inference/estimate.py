@@ -112,12 +112,11 @@ class Estimate:
         return mixture_of(self.judged, self.method.doubts, self.dispersions.is_pooled, design)
 
     @property
-    def overdispersion(self) -> float:
-        """By how much the likelihood overstates what the rows tell, if they clearly tell less."""
-        if not self.mixture or not self.inflation:
-            return 1.0
-        is_clear = self.dependence != NONE or self.mixture.excess > 1
-        return max(self.inflation.usual**2, 1) if is_clear else 1.0
+    def belies_its_likelihood(self) -> bool:
+        """Whether the errors are clearly more dependent, or larger, than the fit assumed."""
+        if not self.mixture or self.problem.structure:
+            return False
+        return self.dependence != NONE or self.mixture.excess > 1
 
     @property
     def dependence(self) -> str:

@@ -5,6 +5,7 @@ has.
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,11 +15,8 @@ from manyview.estimation.dispersion import Dispersions, dispersions_of
 from manyview.estimation.maximum import ROUGHLY, Fit, maximum
 from manyview.inference.covariance import Covariance
 from manyview.inference.estimate import Estimate
-from manyview.inference.quantiles import quantile
 from manyview.model.parameter import Scope
 from manyview.model.problem import Design, Problem
-
-_LEVEL = 0.95  # at which the runs' few degrees of freedom are made up for
 
 
 class TiedEstimate(Estimate):
@@ -45,10 +43,13 @@ class TiedEstimate(Estimate):
         return Covariance(linear, self.weights, dispersions, weights, between=self._between())
 
     def _between(self) -> Floats:
-        """For each coefficient, its standard deviation between runs, widened for its own doubt."""
-        usual = quantile(_LEVEL, np.nanmin(self.dispersions.freedom, initial=np.inf))
-        spreads = np.zeros(len(self.problem.terms))
-        for number, place in enumerate(self.problem.design.moved):
-            spread, freedom = self.method.between.get(self.names[place], (0.0, np.inf))
-            spreads[number] = spread * quantile(_LEVEL, freedom) / usual
-        return spreads
+        """For each coefficient, its widened standard deviation between runs."""
+        names = [self.names[place] for place in self.problem.design.moved]
+        return np.array([self.method.between.get(name, (0.0, 0.0))[1] for name in names])
+
+    @cached_property
+    def noise_level(self) -> float | None:
+        if not self.family.base.HAS_SCALE:
+            return None
+        level = float(np.sqrt(np.mean(self.scatter**2)))
+        return level if np.isfinite(level) else None

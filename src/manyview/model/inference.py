@@ -12,6 +12,8 @@ from manyview.model.covariance.series import Axis
 from manyview.model.covariance.structures import DEPENDENCES, Structure
 from manyview.model.parameter import UNBOUNDED, Bounds
 
+_ALWAYS_STORED = "errors", "robust", "bounds", "has_pole", "views", "fixed", "learned"
+
 
 @dataclass(frozen=True)
 class Scatter:
@@ -23,8 +25,14 @@ class Scatter:
     box: Sequence[Sequence[float]] = ()  # the lowest of each input, and the highest
     excess: float = 1.0  # by which the noise exceeds any error bars
 
+    def to_dict(self) -> dict[str, Any]:
+        content = vars(self) | {"freedom": finite_or_none(self.freedom)}
+        if self.excess == 1:
+            del content["excess"]
+        return content
 
-# For a constant that differs between runs: its standard deviation, and the degrees of freedom.
+
+# For a constant that differs between runs: its standard deviation, and that widened for its doubt.
 Between = Mapping[str, tuple[float, float]]
 
 
@@ -44,22 +52,20 @@ class Inference:
     limits: Bounds = UNBOUNDED  # that the user has set on y
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "bounds": {name: [*map(finite_or_none, ends)] for name, ends in self.bounds.items()},
-            "doubts": vars(self.doubts),
-            "structure": self.structure and self.structure._asdict(),
-            "limits": [*map(finite_or_none, self.limits)],
-            "views": {
-                name: {
-                    "noise": one.noise,
-                    "freedom": finite_or_none(one.freedom),
-                    "root": one.root,
-                    "box": one.box,
-                    "excess": one.excess,
-                }
-                for name, one in self.views.items()
-            },
+        """Without those of the later keys that say nothing."""
+        content = {key: getattr(self, key) for key in _ALWAYS_STORED}
+        content["bounds"] = {
+            name: [*map(finite_or_none, ends)] for name, ends in self.bounds.items()
         }
+        content["views"] = {name: scatter.to_dict() for name, scatter in self.views.items()}
+        later = {
+            "doubts": self.doubts != Doubts() and vars(self.doubts),
+            "structure": self.structure and self.structure._asdict(),
+            "between": self.between,
+            "anchors": self.anchors,
+            "limits": self.limits != UNBOUNDED and [*map(finite_or_none, self.limits)],
+        }
+        return content | {key: part for key, part in later.items() if part}
 
     @classmethod
     def from_dict(cls, content: Any, n_values: int) -> "Inference":
@@ -91,8 +97,8 @@ class Inference:
                 doubts=Doubts(**content.get("doubts", {})),
                 structure=_structure(content.get("structure")),
                 between={
-                    symbol: (float(spread), float(freedom))
-                    for symbol, (spread, freedom) in content.get("between", {}).items()
+                    symbol: (float(spread), float(widened))
+                    for symbol, (spread, widened) in content.get("between", {}).items()
                 },
                 anchors=[[*map(float, row)] for row in content.get("anchors", ())],
                 limits=(_number(low, -math.inf), _number(high, math.inf)),

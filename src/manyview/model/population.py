@@ -112,6 +112,8 @@ class Population:
 
     def to_dict(self) -> dict[str, Any]:
         content = {key: part for key, part in asdict(self).items() if key != "links"}
+        if not self.resolutions:
+            del content["resolutions"]
         return content | {
             "scales": {name: [*map(finite_or_none, link)] for name, link in self.links.items()},
             "spread_errors": [*map(finite_or_none, self.spread_errors)],

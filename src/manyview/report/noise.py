@@ -16,13 +16,12 @@ _WORTH_SAYING = 1.05  # a factor on the errors
 def noise_lines(estimate: Estimate) -> Iterator[str]:
     yield from _of_family(estimate)
     yield from _of_doubts(estimate)
-    if between := estimate.method.between:
-        labels, values = estimate.model.labels(), estimate.model.constants
-        each = [
-            f"{spread / abs(values[symbol]):.1%} in {labels[symbol]}"
-            for symbol, (spread, _) in between.items()
-            if values[symbol]
-        ]
+    labels, values = estimate.model.labels(), estimate.model.constants
+    if each := [
+        f"{spread / abs(values[symbol]):.1%} in {labels[symbol]}"
+        for symbol, (spread, _) in estimate.method.between.items()
+        if spread and values[symbol]
+    ]:
         yield f"Runs scatter about their relations by {listed(each)}, which the errors allow for."
 
 

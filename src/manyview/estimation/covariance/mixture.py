@@ -106,6 +106,7 @@ class Mixture:
     scores: Floats  # the logarithms of the posterior odds
     variances: Floats  # of the noise, in units of the family's
     freedom: Floats  # of those. It is infinite where error bars are taken at their word.
+    gains: Floats  # in log-likelihood over the first, were each fitted with its likeliest noise
 
     @property
     def structures(self) -> list[Structure]:
@@ -135,13 +136,19 @@ class Mixture:
         odds = np.log([cell.odds for cell in self.cells])
         return self.structures[int(np.argmax(self.scores - odds))]
 
+    @property
+    def gain(self) -> float:
+        """In log-likelihood, from the likeliest component, less 1 for each number that it adds."""
+        prices = [0, *(structure.n_learned for structure in self.structures[1:])]
+        return float(np.nanmax(self.gains - prices))
+
     def standardised(self, factors: Floats) -> Floats:
         """Each component's, in units of its own noise."""
         return np.asarray(factors / np.sqrt(self.variances))
 
     def of_components(self, picks: Array) -> "Mixture":
         cells, factors = [self.cells[pick] for pick in picks], self.factors[:, :, picks]
-        parts = self.scores[picks], self.variances[picks], self.freedom[picks]
+        parts = self.scores[picks], self.variances[picks], self.freedom[picks], self.gains[picks]
         return Mixture(self.errors, cells, factors, *parts)
 
 
@@ -261,7 +268,10 @@ def _weighed(errors: Errors, cells: Sequence[Cell], scale: _Scale) -> Mixture | 
 
     odds = np.log([cell.odds for cell in cells])
     base = odds - (log_determinants + arrow.log_determinant) / 2
-    mixture = Mixture(errors, cells, factors, base - misfits / 2, variances, freedom)
+    heights = -(log_determinants + np.log(variances) @ lengths) / 2
+    mixture = Mixture(
+        errors, cells, factors, base - misfits / 2, variances, freedom, heights - heights[0]
+    )
     if scale.is_known:
         mixture = _with_known_scale(mixture, base, total[:, 0], scale.may_be_larger)
     scores = np.nan_to_num(mixture.scores, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
@@ -285,9 +295,14 @@ def _with_known_scale(free: Mixture, base: Floats, squares: Floats, may_be_large
     above_1 = np.log(special.gammainc(shape, squares / 2))
     integral = special.gammaln(shape) - shape * np.log(squares / 2) + above_1 - math.log(2)
     scores = base + integral + math.log(prior.UNDERSTATED)
-    both = replace(free, scores=scores, variances=np.maximum(free.variances, 1))
+    n_rows = len(free.errors.curve)
+    variance = max(squares[0] / n_rows, 1)
+    of_scale = (squares[0] - squares[0] / variance - n_rows * math.log(variance)) / 2
+    variances = np.maximum(free.variances, 1)
+    both = replace(free, scores=scores, variances=variances, gains=free.gains + of_scale)
     both = both.of_components(np.append(0, np.arange(len(scores))))
     both.scores[0], both.variances[0], both.freedom[0] = as_given.scores[0], 1, np.inf
+    both.gains[0] = 0
     return both
 
 

@@ -38,7 +38,7 @@ UNDERSTATED = 1.0  # the odds that error bars or counts understate the noise
 _LENGTHS = 0.32, 0.45, 0.2, 0.03  # from one step to the whole series, by equal factors
 _SUMS = {30.0: 0.1, 1000.0: 0.9}  # a running sum has next to no further noise
 _INCREMENT_POWERS = {0: 0.3, 1: 0.1, 2: 0.6}  # of variances: constant, of counts, and relative
-_DRIFTS = {0.6: 0.2, 4.0: 0.5, 25.0: 0.3}
+_DRIFTS = {0.6: 0.02, 4.0: 0.58, 25.0: 0.4}
 
 _IF_NEVER_FALLS, _IF_NEVER_RISES, _IF_IT_TURNS = 1.5, 0.02, 0.002  # the odds of a running sum
 _LONG_SERIES = 12  # places. A shorter one more easily keeps its direction by chance.

@@ -64,22 +64,17 @@ class Compared:
     is_sharing: bool  # whether they are one law, with more or fewer values shared
 
     @cached_property
-    def overdispersion(self) -> float:
-        return self._closest.estimate.overdispersion
-
-    @cached_property
-    def _closest(self) -> Contender:
-        return min(self.contenders, key=lambda law: (law.criteria["aicc"], law.criteria["bic"]))
+    def allows_for_errors(self) -> bool:
+        """Whether even the best law leaves errors that belie the likelihood of independent rows."""
+        best = min(self.contenders, key=lambda law: (law.criteria["aicc"], law.criteria["bic"]))
+        return best.estimate.belies_its_likelihood and not len(best.estimate.problem.random)
 
     def criteria_of(self, law: Contender) -> dict[str, float]:
-        """Differences in log-likelihood are divided by the overdispersion, as in QAIC."""
-        if self.overdispersion == 1 or math.inf in law.criteria.values():
+        """If so, each law gets the likelihood of the covariance structure that suits it best."""
+        if not self.allows_for_errors or not law.estimate.mixture:
             return law.criteria
-        behind = (
-            self._closest.estimate.criteria.log_likelihood - law.estimate.criteria.log_likelihood
-        )
-        excused = behind * (1 - 1 / self.overdispersion)
-        return {name: figure - excused / NATS[name] for name, figure in law.criteria.items()}
+        gain = law.estimate.mixture.gain
+        return {name: figure - gain / NATS[name] for name, figure in law.criteria.items()}
 
 
 @np.errstate(all="ignore")  # see `fit_dataset`

@@ -1,5 +1,6 @@
 """Regressions between views: of a free parameter on the conditions, and about a relation."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,8 @@ from scipy.special import stdtr
 from manyview.core.views import Floats
 from manyview.inference.quantiles import quantile
 from manyview.search.conditions.conditioning import Dependence, Effect
+
+_LEVEL = 0.95  # at which the few degrees of freedom of runs are made up for
 
 
 def effects_on(
@@ -33,7 +36,7 @@ def effects_on(
     if np.linalg.matrix_rank(design) < design.shape[1]:
         return []
 
-    slopes, plain, squares = _line(values, errors, design, _scatter(values, errors, design))
+    slopes, plain, squares = _line(values, errors, design, _scatter(values, errors, design, spare))
     found = []
     for name, slope, error, span in zip(
         names, slopes[1:], plain[1:] * np.sqrt(squares / spare), spans, strict=True
@@ -60,7 +63,9 @@ def between_runs(
     """How far the runs' true values scatter about their relation, as an entry of `Between`.
 
     The scatter is put on the relation's first linear coefficient. That makes it relative where the
-    coefficient is a factor, as in Arrhenius's law, and absolute where it is a term.
+    coefficient is a factor, as in Arrhenius's law, and absolute where it is a term. The widened
+    scatter is that at which a normal interval is as wide as Knapp and Hartung's. The choice of the
+    relation's shape counts as one more coefficient there.
     """
     if not (relation := dependence.relation) or not relation.symbols:
         return None
@@ -78,8 +83,13 @@ def between_runs(
     if spare < 1 or not unit:
         return None
     design = design / np.maximum(np.abs(design).max(axis=0), np.finfo(float).tiny)
-    spread = unit * _scatter(strays / unit, errors / unit, design)
-    return (relation.symbols[place], (spread, float(spare))) if spread else None
+    left = max(spare - (len(coefficients) > 1), 1)
+    lowered = left * float(quantile(_LEVEL, np.inf) / quantile(_LEVEL, left)) ** 2
+    spread, widened = (
+        unit * _scatter(strays / unit, errors / unit, design, squares)
+        for squares in (spare, lowered)
+    )
+    return (relation.symbols[place], (spread, widened)) if widened else None
 
 
 def _line(
@@ -93,11 +103,11 @@ def _line(
     return slopes, np.linalg.norm(inverse, axis=1), squares
 
 
-def _scatter(values: Floats, errors: Floats, design: Floats) -> float:
-    """Paule and Mandel's: that at which χ² equals its degrees of freedom, or else 0."""
+def _scatter(values: Floats, errors: Floats, design: Floats, squares: float) -> float:
+    """Paule and Mandel's: that at which χ² comes to so much, or else 0."""
 
     def excess(scatter: float) -> float:
-        return _line(values, errors, design, scatter)[2] - (len(values) - design.shape[1])
+        return _line(values, errors, design, scatter)[2] - squares
 
-    widest = float(np.linalg.norm(values))
+    widest = float(np.linalg.norm(values)) / math.sqrt(squares)
     return float(brentq(excess, 0, 2 * widest)) if excess(0) > 0 else 0.0
