@@ -8,7 +8,7 @@ out. So a draw is a step in the *curve*, at a few of the fitted inputs, and gets
 come nearest to it. That is what refitting simulated rows would give, however the law is spelt.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -25,7 +25,8 @@ _ANCHORS = 24  # inputs, which is more than enough to tell the curves of a short
 _DIRECTIONS = 2, 24, 96, 192  # for one value, for two, for three and for more
 _PROBES = 4000  # further directions, which show how far those fall short of covering all
 _NEAR = 1e-3  # of a draw's squared length: what its refit may leave to gain
-_STEPS = 20
+_STEPS, _MOST_STRETCH = 20, 1.5
+_OPEN = 3.0  # times the noise: an error of the curve that no place among the rows has
 
 
 def anchors_of(X: Floats) -> Floats:
@@ -71,22 +72,34 @@ def _refitted(
     curve, jacobian = law.linearised(anchors.X, best)
     errors, noise = np.linalg.norm(root @ jacobian, axis=0), np.asarray(anchors.error_scale)
     # An anchor counts as a row would, but for less where this view's rows leave the curve open.
-    sigma = noise + errors**2 / noise
+    sigma = np.maximum(noise, errors**2 / noise / _OPEN**2)
     is_sound = np.isfinite(curve + sigma) & (sigma > 0)
     starts = np.clip(best + steps, *bounds)
     if not is_sound.any() or not errors[is_sound].any():
         return starts
     X, sigma, moves = anchors.X[is_sound], sigma[is_sound], steps @ jacobian[:, is_sound]
-    targets = (curve + np.zeros(len(is_sound)))[is_sound] + moves
-
-    views = [View("", X, target, sigma) for target in targets]
+    curve = (curve + np.zeros(len(is_sound)))[is_sound]
     parameters = [Parameter(str(place), bounds=(*ends,)) for place, ends in enumerate(bounds.T)]
-    problem = Problem.of(law, parameters, Known(), views)
-    lengths = np.sum((moves / sigma) ** 2, axis=1)
-    misses = np.sum(((targets - law.values(X, starts)) / sigma) ** 2, axis=1)
-    starts = np.where((misses < lengths)[:, None], starts, best)
-    stopping, everyone = Stopping(_STEPS, absolute=_NEAR * lengths), np.arange(len(views))[:, None]
-    return tables_of(descend(problem, starts[:, None], everyone, problem.design, stopping))[:, 0]
+    problem = Problem.of(law, parameters, Known(), [View("", X, curve, sigma)])
+    rows = problem.rows.of_views(np.zeros(len(steps), int))
+
+    def distances(lines: Floats, others: Floats) -> Floats:
+        return np.asarray(np.linalg.norm((lines - others) / sigma, axis=1))
+
+    def nearest_to(targets: Floats, starts: Floats) -> Floats:
+        each = replace(problem, rows=replace(rows, whole=replace(rows.whole, y=targets.ravel())))
+        stopping, views = Stopping(_STEPS, absolute=_NEAR * lengths**2), np.arange(len(targets))
+        found = descend(each, starts[:, None], views[:, None], problem.design, stopping)
+        return tables_of(found)[:, 0]
+
+    lengths = distances(curve + moves, curve)
+    is_near = distances(law.values(X, starts), curve + moves) < lengths
+    values = nearest_to(curve + moves, np.where(is_near[:, None], starts, best))
+    # Where the law's curves bend away from a step, the nearest one falls short of the edge.
+    stretch = np.clip(lengths / distances(law.values(X, values), curve), 1, _MOST_STRETCH)
+    if not np.any(stretch > 1 + np.sqrt(_NEAR)):
+        return values
+    return nearest_to(curve + np.nan_to_num(stretch, nan=1)[:, None] * moves, values)
 
 
 @cache
