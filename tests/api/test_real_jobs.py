@@ -58,7 +58,8 @@ def test_six_runs_side_by_side(job, mirror):
 @pytest.mark.slow
 def test_a_power_law_over_decades(job, manyview, mirror):
     columns = "--x", "BodySize", "--y", "Mrate", "--errors", "log"
-    values, _, _ = job("metabolic_rate.csv", *columns, "--formula", "a*X**b", "--log-x", "--log-y")
+    law = "--formula", "a*X**b", "--dependence", "none"  # as in SciPy's reference values
+    values, _, _ = job("metabolic_rate.csv", *columns, *law, "--log-x", "--log-y")
     assert [*values.iloc[0][["b", "b_stderr"]]] == pytest.approx([0.9164, 0.0124], abs=5e-5)
     found = manyview(
         "fit",

@@ -113,6 +113,16 @@ def events() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["ID", "TIME", "AMT", "RATE", "ADDL", "II", "DV", "EVID"])
 
 
+def release() -> pd.DataFrame:
+    """Three tablets. Each hour's release is measured with an error of 10%, and then summed."""
+    random, time, tablets = np.random.default_rng(0), np.arange(1, 13), []
+    for tablet, rate in enumerate((0.2, 0.3, 0.4), start=1):
+        hourly = np.diff(-100 * np.expm1(-rate * time), prepend=0) * random.normal(1, 0.1, 12)
+        columns = {"t (h)": time, "released (%)": hourly.cumsum().round(1)}
+        tablets.append(pd.DataFrame({"view": f"tablet {tablet}"} | columns))
+    return pd.concat(tablets)
+
+
 if __name__ == "__main__":
-    for simulate in (plate, decays, drift, patients, reaction, injections, heater, events):
+    for simulate in (plate, decays, drift, patients, reaction, injections, heater, events, release):
         simulate().to_csv(HERE / f"{simulate.__name__}.csv", index=False)

@@ -24,8 +24,9 @@ from manyview.model.problem import Problem
 _ANCHORS = 24  # inputs, which is more than enough to tell the curves of a short law apart
 _DIRECTIONS = 2, 24, 96, 192  # for one value, for two, for three and for more
 _PROBES = 4000  # further directions, which show how far those fall short of covering all
-_NEAR = 1e-3  # of a draw's squared length: what its refit may leave to gain
-_STEPS, _MOST_STRETCH = 20, 1.5
+_NEAR = 1e-7  # of a draw's squared length: what its refit may leave to gain
+_STEPS = 20
+_STRETCHES = 1.03, 1.5  # the least that is worth a second refit, and the most
 _OPEN = 3.0  # times the noise: an error of the curve that no place among the rows has
 
 
@@ -96,8 +97,8 @@ def _refitted(
     is_near = distances(law.values(X, starts), curve + moves) < lengths
     values = nearest_to(curve + moves, np.where(is_near[:, None], starts, best))
     # Where the law's curves bend away from a step, the nearest one falls short of the edge.
-    stretch = np.clip(lengths / distances(law.values(X, values), curve), 1, _MOST_STRETCH)
-    if not np.any(stretch > 1 + np.sqrt(_NEAR)):
+    stretch = np.clip(lengths / distances(law.values(X, values), curve), 1, _STRETCHES[1])
+    if not np.any(stretch > _STRETCHES[0]):
         return values
     return nearest_to(curve + np.nan_to_num(stretch, nan=1)[:, None] * moves, values)
 

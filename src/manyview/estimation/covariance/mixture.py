@@ -8,7 +8,7 @@ The first *component* is always the structure that the fit assumed.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -36,6 +36,7 @@ _FEWEST_SPARE = 2  # rows, from which residuals have a shape
 
 # These steer only the effort.
 _SAMPLE_VIEWS, _SAMPLE_ROWS = 12, 400  # on which hopeless structures drop out
+_MOST_SAMPLE_ROWS, _STRETCH = 6000, 50  # the latter in neighbouring rows
 _HOPELESS, _MOST_KEPT = 8.0, 8  # nats behind the best there, and structures
 _CELLS_AT_A_TIME = 100_000  # structures times rows
 _COARSE = 0.4  # a weight from which a cell is split, since the posterior is narrower than the grid
@@ -52,20 +53,34 @@ class Errors:
     columns: Floats  # the Jacobian and then the residuals, over those deviations
     design: Design
     places: Array  # of these rows, among all
-
-    @cached_property
-    def series(self) -> dict[Axis, Series]:
-        return {series.axis: series for series in all_series(self.rows, self.tree)}
+    series: Mapping[Axis, Series]
 
     def setting(self, axis: Axis) -> Setting:
         series = self.series.get(axis) or Series.along(axis, self.rows, self.tree)
         return Setting(series, self.curve[series.order], self.deviations[series.order])
 
-    def of_views(self, picks: Array) -> "Errors":
-        is_kept = self.rows.by_row(np.isin(np.arange(len(self.rows.lengths)), picks))
-        parts = self.curve[is_kept], self.deviations[is_kept], self.columns[:, is_kept]
-        design = self.design._replace(weights=self.design.weights[:, picks])
-        return Errors(self.tree, self.rows.of_views(picks), *parts, design, self.places[is_kept])
+    def sample(self) -> "Errors | None":
+        """Some views, and of long ones evenly spaced stretches. None if that would save little."""
+        lengths = self.rows.lengths
+        count = max(_SAMPLE_VIEWS, math.ceil(_SAMPLE_ROWS / lengths.mean()))
+        picks = np.array(evenly(len(lengths), count))
+        stride = math.ceil(lengths[picks].sum() / _MOST_SAMPLE_ROWS)
+        ranks = np.arange(len(self.curve)) - self.rows.by_row(self.rows.starts)
+        is_kept = np.empty(len(ranks), bool)
+        is_kept[next(iter(self.series.values())).order] = ranks // _STRETCH % stride == 0
+        is_kept &= self.rows.by_row(np.isin(np.arange(len(lengths)), picks))
+        if is_kept.mean() >= 0.5:
+            return None
+        return Errors(
+            self.tree,
+            Rows(self.rows.whole.take(is_kept), self.rows.by_view(is_kept * 1)[picks]),
+            self.curve[is_kept],
+            self.deviations[is_kept],
+            self.columns[:, is_kept],
+            self.design._replace(weights=self.design.weights[:, picks]),
+            self.places[is_kept],
+            {axis: series.of_rows(is_kept) for axis, series in self.series.items()},
+        )
 
     def whitened(self, structures: Sequence[Structure]) -> tuple[Floats, Floats]:
         """The factors of generalised least squares under each, and its log-determinant."""
@@ -181,12 +196,8 @@ def mixture_of(
     if len(cells) == 1 and not scale.may_be_larger:
         return None
 
-    n_views = len(errors.rows.lengths)
-    count = max(_SAMPLE_VIEWS, math.ceil(_SAMPLE_ROWS * n_views / len(errors.curve)))
-    if n_views > 2 * count and (
-        sample := _weighed(errors.of_views(np.array(evenly(n_views, count))), cells, scale)
-    ):
-        cells = _hopeful(sample)
+    if (sample := errors.sample()) and (first := _weighed(sample, cells, scale)):
+        cells = _hopeful(first)
     mixture = _weighed(errors, cells, scale)
     for _ in range(refinements):
         if not mixture or not (finer := _refined(mixture)):
@@ -200,7 +211,8 @@ def mixture_of(
 def errors_of(fit: Fit, design: Design | None = None) -> Errors | None:
     """None if the law is as good as exact."""
     linear, problem = fit.unwhitened.linearisation, fit.problem
-    terms, rows = fit.unwhitened.terms, linear.rows
+    rows = linear.rows
+    terms = problem.family.terms_of_mean(rows.whole, linear.curve, problem.scale)
     weights = np.abs(terms.weight) + np.zeros(len(linear.curve))
     columns = np.vstack([linear.jacobian * terms.weight, terms.residual]) * np.sign(terms.weight)
     columns[~np.isfinite(columns)] = 0
@@ -219,7 +231,9 @@ def errors_of(fit: Fit, design: Design | None = None) -> Errors | None:
     is_kept |= is_blank
     kept = Rows(rows.whole.take(is_kept), rows.by_view(is_kept * 1))
     parts = linear.curve[is_kept], 1 / weights[is_kept], columns[:, is_kept]
-    return Errors(problem.law.tree, kept, *parts, design or linear.design, np.flatnonzero(is_kept))
+    tree = problem.law.tree
+    series = {series.axis: series for series in all_series(kept, tree)}
+    return Errors(tree, kept, *parts, design or linear.design, np.flatnonzero(is_kept), series)
 
 
 def _cells(fit: Fit, errors: Errors, doubts: Doubts) -> list[Cell]:

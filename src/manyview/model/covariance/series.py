@@ -28,6 +28,7 @@ class Series:
     is_first: Array
     X: Floats
     axis: Axis
+    positions: Floats | None = None  # in steps, if these are only some rows of a longer series
 
     @classmethod
     def along(cls, axis: Axis, rows: Rows, tree: Node) -> "Series":
@@ -37,6 +38,13 @@ class Series:
         order = np.lexsort([*X.T, X[:, axis.input], *labels[::-1]])
         is_first = np.any(np.diff(labels[:, order], prepend=-np.inf) != 0, axis=0)
         return cls(order, is_first, X[order], axis)
+
+    def of_rows(self, is_kept: Array) -> "Series":
+        """Only the rows that are marked, in the data's order. They stay as many steps apart."""
+        places, kept = np.cumsum(is_kept) - 1, is_kept[self.order]
+        is_first = np.diff(np.cumsum(self.is_first)[kept], prepend=0) > 0
+        positions = np.cumsum(self.gaps)[kept]
+        return Series(places[self.order[kept]], is_first, self.X[kept], self.axis, positions)
 
     @cached_property
     def starts(self) -> Array:
@@ -59,6 +67,8 @@ class Series:
     @cached_property
     def gaps(self) -> Floats:
         """From the row before, in *steps*: the series' mean gap between distinct places."""
+        if self.positions is not None:
+            return self.changes(self.positions)
         gaps = self.changes(self.X[:, self.axis.input])
         if self.axis.by_rank:
             return np.sign(gaps)

@@ -100,6 +100,14 @@ class Family:
         weight = np.hypot(fall, math.sqrt(2) * growth)
         return Terms(squares + 2 * log_ratio, score / weight, weight, squares)
 
+    def terms_of_mean(self, rows: View, curve: Floats, scale: float) -> Terms:
+        """Without what a normal row tells of the curve by how far it scatters."""
+        terms = self.terms(rows, curve, scale)
+        if self.has_fixed_weights or not self.HAS_SCALE or self.base is not self:
+            return terms
+        z, fall, *_ = self.standardised(rows, curve, scale)
+        return terms._replace(residual=z, weight=fall)
+
     def standardised(self, rows: View, curve: Floats, scale: float) -> Standardised:
         if not self.FOLLOWS_CURVE:
             fall = 1 / (scale * self.row_spread(rows, rows.y))
