@@ -27,6 +27,7 @@ from manyview.fitting.fit import fit_dataset
 from manyview.fitting.predicting import NEW_VIEW, Predictor
 from manyview.fitting.reading import mentioned_in, read
 from manyview.fitting.refit import held_out_predictions, refit_law
+from manyview.inference.forecast import forecast
 from manyview.report.frames import band_frame
 from manyview.report.tables import Summary
 from manyview.specifying.options import FitOptions
@@ -155,14 +156,18 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         refitted._expects_views = False
         return refitted._keep(refit_law(self.model_, dataset, options))
 
-    def predict(self, X: ArrayLike, views: ArrayLike | None = None) -> Floats:
-        """The law's value at each row of X, with the parameters of that row's view.
+    def predict(
+        self, X: ArrayLike, views: ArrayLike | None = None, law_only: bool = False
+    ) -> Floats:
+        """The prediction at each row of X, with the parameters of that row's view.
+
+        After a search it is the forecast of the best laws, unless you ask for the `law_only`.
 
         `views` is a label for each row, or one label for all. It can be left out if only one
         view was fitted, or the law has no parameters. For a view that wasn't fitted, call `refit`
         first. A masked row gives a masked prediction.
         """
-        table = self._predicted(X, views, None, None)
+        table = self._predicted(X, views, None, None, law_only)
         # A population, or a fold with only one view, can predict without views. A scorer that
         # left them out would then judge another curve than the rows' own.
         if views is None and self._expects_views and self.model_.n_params:
@@ -175,13 +180,15 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         views: ArrayLike | None = None,
         kind: str = "confidence",
         sigma: ArrayLike | None = None,
+        law_only: bool = False,
     ) -> pd.DataFrame:
         """The `prediction` at each row, with the `lower` and `upper` end of its interval.
 
         A "confidence" interval is for the curve. A "prediction" interval is for a new
         measurement, whose `sigma` you may give.
         """
-        return band_frame(self._predicted(X, views, kind, sigma), X, self.model_.names.outputs)
+        table = self._predicted(X, views, kind, sigma, law_only)
+        return band_frame(table, X, self.model_.names.outputs)
 
     def score(
         self,
@@ -232,7 +239,7 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             view = View(name, rows[members], np.asarray(y, float)[members], trials=counts)
             is_known = name in model.parameters
             predicted[members] = (
-                model.predict(view.X, name) if is_known else held_out_predictions(model, view)
+                forecast(model, view.X, name) if is_known else held_out_predictions(model, view)
             )
         return y, predicted
 
@@ -304,8 +311,9 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.standard_errors_ = result.estimate.standard_errors()
         return self
 
-    def _predicted(self, X: Any, views: Any, kind: str | None, sigma: Any) -> Any:
+    def _predicted(self, X: Any, views: Any, kind: str | None, sigma: Any, law_only: bool) -> Any:
         model, columns = self._fitted().model, self.result_.options.level_columns
+        model = model.alone() if law_only else model
         if (
             views is None
             and model.population

@@ -35,7 +35,12 @@ class Result(Findings):
         After a search: "identified", "ambiguous" or "no_law".
     shortlist : list
         Up to ten laws that the data allow, the chosen first. Each entry has `model`, `weight` and
-        the `name` of its form, or None.
+        the `name` of its form, or None. Your rivals follow them.
+    none_of_these : float or None
+        The weight of all other laws. With the shortlist's weights it sums to 1.
+    edge : list
+        For each listed law and rival: its `law`, `name`, whether it is a `rival`, and its `error`
+        on the last quarter of the range if fitted without that, as a share of y.
     next : list
         The measurements that would best tell those apart: each a `view`, its `inputs` and `rows`.
     log_likelihood, aic, bic : float
@@ -105,17 +110,24 @@ class Result(Findings):
         """The rows that were fitted, each with its `prediction` and `residual`."""
         return frames.fitted_frame(self.estimate)
 
-    def predict(self, data: Any, view: Any = None) -> Floats:
-        """The law's value at each row of a DataFrame, or of an array of inputs.
+    def predict(self, data: Any, view: Any = None, law_only: bool = False) -> Floats:
+        """The prediction at each row of a DataFrame, or of an array of inputs.
+
+        After a search it is the forecast of the best laws, unless you ask for the `law_only`.
 
         `view` is one label for all rows, or a label for each. By default it is the DataFrame's
         view column. A row with an empty cell gives NaN. Several y columns each get a column.
         """
-        table = Predictor(self.model, None, self.estimate.level).of_data(data, view)
+        table = self._predictor(None, law_only).of_data(data, view)
         return table if self.model.names.outputs else table[:, 0]
 
     def band(
-        self, data: Any, view: Any = None, kind: str = "confidence", sigma: Any = None
+        self,
+        data: Any,
+        view: Any = None,
+        kind: str = "confidence",
+        sigma: Any = None,
+        law_only: bool = False,
     ) -> "DataFrame":
         """The `prediction` at each row, with the `lower` and `upper` end of its interval.
 
@@ -123,24 +135,33 @@ class Result(Findings):
         measurement, whose `sigma` you may give.
         """
         return frames.band_frame(
-            Predictor(self.model, kind, self.estimate.level).of_data(data, view, sigma),
+            self._predictor(kind, law_only).of_data(data, view, sigma),
             data,
             self.model.names.outputs,
         )
 
     def inverse(
-        self, y: Any, view: Any = None, interval: str | None = None, others: Any = ()
+        self,
+        y: Any,
+        view: Any = None,
+        interval: str | None = None,
+        others: Any = (),
+        law_only: bool = False,
     ) -> "DataFrame":
         """The first input at which the law gives each y, as `prediction`, with a `note`.
 
         `interval` is "prediction" for one new measurement, or "confidence" for an exact y.
         `others` are the values of any further inputs.
         """
-        inverter = Inverter(Predictor(self.model, interval, self.estimate.level))
+        inverter = Inverter(self._predictor(interval, law_only))
         y = np.atleast_1d(np.asarray(y, float))
         views = [*map(self._view_named, np.broadcast_to(np.asarray(view, object), y.shape))]
         rows = inverter.of_rows(y, np.tile(np.ravel(others) * 1.0, (len(y), 1)), views)
         return frames.inverse_frame(rows, inverter.header)
+
+    def _predictor(self, interval: str | None, law_only: bool) -> Predictor:
+        model = self.model.alone() if law_only else self.model
+        return Predictor(model, interval, self.estimate.level)
 
     def _view_named(self, label: Any) -> str:
         """A population takes new views too."""

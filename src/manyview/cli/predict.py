@@ -47,6 +47,9 @@ def predict(
     inverse: Annotated[
         bool, Option("--inverse", help="Read y, and print the input that gives it.")
     ] = False,
+    law_only: Annotated[
+        bool, Option("--law-only", help="After a search: the printed law's, not the forecast's.")
+    ] = False,
     append: Annotated[
         bool, Option("--append", help="Keep the rows and columns of DATA, and add the predictions.")
     ] = False,
@@ -95,6 +98,7 @@ def predict(
     check_level(level)
     model_file = model_file / "model.json" if model_file.is_dir() else model_file
     model = Model.load(model_file)
+    model = model.alone() if law_only else model
     layout = Layout(header, delimiter, sheet, wide, encoding, time_format)
     asked = Columns(view, x or (), trials=trials, limit=limit, skip=skip or (), sigma_x=sigma_x)
     asked = replace(asked, where=where, compute=compute or (), measured=measured)

@@ -46,6 +46,7 @@ class Method:
     matrix: Floats | None = None  # likewise
     between: Between = field(default_factory=dict)
     limits: Bounds = UNBOUNDED  # on the curve, which its bands keep to
+    unsure: Sequence[str] = ()  # the constants that a search chose to share
 
     @classmethod
     def asked_for(cls, options: FitOptions, family: Family, **others: Any) -> "Method":

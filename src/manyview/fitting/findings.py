@@ -149,6 +149,20 @@ class Findings:
         return self.proposal.selection.shortlist
 
     @property
+    def none_of_these(self) -> float | None:
+        """The weight of all laws that the shortlist lacks."""
+        weights = [law.weight for law in self.shortlist if law.weight is not None]
+        return max(1 - sum(weights), 0.0) if weights else None
+
+    @property
+    def edge(self) -> list[dict[str, Any]]:
+        return [
+            {"law": law.model.formula, "name": law.name, "rival": law.is_rival, "error": law.edge}
+            for law in self.shortlist
+            if law.edge is not None
+        ]
+
+    @property
     def verdict(self) -> str | None:
         return self.proposal.verdict.kind if self.proposal.verdict else None
 

@@ -42,8 +42,8 @@ def fit_dataset(
         spec, method = fit_with_noise(spec, curves.views, method.knowing(curves))
         proposal = Proposal(Selection.of_one(spec.model(curves.views)), naming)
     else:
-        from manyview.search.rates.searching import for_rates  # these load the kernel
-        from manyview.search.weigh import searching
+        from manyview.search import searching  # these load the kernel
+        from manyview.search.rates.searching import for_rates
 
         search = for_rates if options.rates else searching.for_law
         if options.source == "native" and is_population(dataset, options, options.bred_params):

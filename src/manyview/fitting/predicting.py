@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from manyview.fitting.new_data import (
     view_columns,
     with_schedule_columns,
 )
+from manyview.inference.forecast import forecast
 from manyview.model.driving import check_compartment
 from manyview.model.model import Model
 from manyview.model.population import Levels
@@ -214,7 +216,7 @@ class Predictor:
                     f"View {view!r} was fitted with {column} {fitted[view]!r}, not "
                     f"{own[column]!r}. If it is another view, give it another label."
                 )
-        predicted = self.model.curve(X, view)
+        predicted = forecast(self.model, X, view)
         if not self.interval:
             return predicted[:, None]
         from manyview.inference.bands import band  # here, since a plain prediction needs no SciPy
@@ -225,6 +227,28 @@ class Predictor:
                 *band(self.model, X, self.model.view_named(view), self.interval, self.level, sigma),
             ]
         )
+
+    def beyond(self, X: Floats, view: str) -> Floats:
+        """How far each row lies outside its view's fitted inputs, as a share of their range.
+
+        The range of all views counts for a new view, and for an input that is constant in this one.
+        """
+        scatters = self.model.inference.views if self.model.inference else {}
+        if self._whole_box is None or not len(X):
+            return np.zeros(len(X))
+        own = np.array(scatters[view].box) if view in scatters else self._whole_box
+        box = np.where(own[1] > own[0], own, self._whole_box)
+        low, high = box[:, self.model.names.without_marks([*range(box.shape[1])])]
+        outside = np.maximum(X - high, low - X).clip(0)
+        with np.errstate(all="ignore"):
+            shares = np.where(outside > 0, outside / (high - low), 0)
+        return np.asarray(shares.max(axis=1))
+
+    @cached_property
+    def _whole_box(self) -> Floats | None:
+        scatters = self.model.inference.views.values() if self.model.inference else ()
+        boxes = np.array([scatter.box for scatter in scatters])
+        return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)]) if boxes.size else None
 
     def known_as(self, labels: Iterable[str], by_column: bool) -> dict[str, str]:
         """A file's name needn't match a model's only view. A law without parameters suits any."""

@@ -33,6 +33,7 @@ class _Predicted(NamedTuple):
     X: Floats
     is_whole: Array  # whether it has its view and all inputs
     results: Floats
+    beyond: Floats
 
 
 def of_dataset(predictor: Predictor, dataset: Dataset) -> Rows:
@@ -42,27 +43,30 @@ def of_dataset(predictor: Predictor, dataset: Dataset) -> Rows:
     rows: Rows = [
         ["view", *dataset.inputs, *([dataset.output] if has_y else []), *predictor.header]
     ]
-    results = []
+    results, beyond = [], []
     for view in views:
         y = view.y
         if dataset.is_summarised:
             firsts, y, _, _ = as_typed(view)
             view = view.take(firsts)
         results.append(predictor.of_view(view.X, known[view.name], view.sigma))
+        beyond += predictor.beyond(view.X, known[view.name]).tolist()
         table = np.column_stack([view.X, *([y] if has_y else []), results[-1]])
         rows += [[view.name, *row] for row in table.tolist()]
     _warn_if_undefined(np.concatenate(results))
-    return rows
+    return _with_beyond(rows, beyond)
 
 
 def of_tables(predictor: Predictor, tables: Sequence[Table], columns: Columns) -> Rows:
     """View by view, for tables with events or held inputs. A row needs no y."""
     rows: Rows = []
-    for views, X, is_whole, results in _predicted(predictor, tables, columns):
-        numbers = np.column_stack([X, results])[is_whole].tolist()
+    for views, X, is_whole, results, beyond in _predicted(predictor, tables, columns):
+        numbers = np.column_stack([X, results, beyond])[is_whole].tolist()
         rows += [[view, *row] for view, row in zip(views[is_whole].tolist(), numbers, strict=True)]
     keys = {view: label_key(str(view)) for view in {row[0] for row in rows}}
-    return [["view", *columns.x, *predictor.header], *sorted(rows, key=lambda row: keys[row[0]])]
+    rows.sort(key=lambda row: keys[row[0]])
+    distances = [row.pop() for row in rows]
+    return _with_beyond([["view", *columns.x, *predictor.header], *rows], distances)
 
 
 def appended(predictor: Predictor, tables: Sequence[Table], columns: Columns) -> Rows:
@@ -76,6 +80,7 @@ def appended(predictor: Predictor, tables: Sequence[Table], columns: Columns) ->
     has_index = all(table.index for table in tables)
     by_file = len(tables) > 1 and not columns.views
     rows: Rows = [[*([""] if has_index else []), *(["view"] if by_file else []), *names, *own]]
+    beyond: list[object] = []
     for table, found in zip(tables, _predicted(predictor, tables, columns), strict=True):
         is_whole, results = found.is_whole, found.results
         if is_long:
@@ -87,6 +92,17 @@ def appended(predictor: Predictor, tables: Sequence[Table], columns: Columns) ->
         cells = [table.index, *cells] if has_index and table.index else cells
         for *row, whole, added in zip(*cells, is_whole, results.tolist(), strict=True):
             rows.append([*row, *(added if whole else [""] * len(own))])
+        beyond += np.where(is_whole, found.beyond.astype(object), "").tolist()
+    return _with_beyond(rows, beyond)
+
+
+def _with_beyond(rows: Rows, distances: Sequence[object]) -> Rows:
+    """With a last column for how far each row lies outside the fitted inputs, if any does."""
+    if any(distances):
+        for row, cell in zip(
+            rows, [*unlike([*map(str, rows[0])], ["beyond"]), *distances], strict=True
+        ):
+            row.append(cell)
     return rows
 
 
@@ -107,15 +123,17 @@ def _predicted(
         X, sigma = values[:, : len(columns.x)], values[:, -1] if columns.sigma else None
         is_whole = ~np.isnan(X).any(axis=1) & (views != "")
         results = np.full((len(X), len(predictor.header)), np.nan)
+        beyond = np.zeros(len(X))
         for view in set(views[is_whole].tolist()):
             mine = is_whole & (views == view)
             own = (None if part is None else part[mine] for part in (sigma, moments))
             results[mine] = predictor.of_view(X[mine], known[view], *own)
+            beyond[mine] = predictor.beyond(X[mine], known[view])
         _warn_if_undefined(results[is_whole])
         if not is_whole.all():
             gaps = counted(int(np.sum(~is_whole)), "row")
             logger.warning("%s: no prediction for %s with a missing value.", table.origin, gaps)
-        yield _Predicted(views, X, is_whole, results)
+        yield _Predicted(views, X, is_whole, results, beyond)
 
 
 def _cells(table: Table, names: list[str], first: str) -> list[list[str]]:

@@ -31,6 +31,9 @@ from manyview.stats.selection import Scored, Selection
 
 FORMAT = 2
 FILE = "result.json"
+_UNDEFINED = (
+    -1.0
+)  # stands for an infinite error on the edge, since null means that there is no edge
 
 _SHOWN_OPTIONS = ("level", "select", "top", "errors", "derive", "reference", *vars(Plotting()))
 
@@ -80,7 +83,7 @@ def read(path: Path) -> Findings:
 def _plain(thing: Any) -> Any:
     """An infinite or unknown number becomes null."""
     if isinstance(thing, Model):
-        return replace(thing, alternatives=()).to_dict()
+        return thing.alone().to_dict()
     if isinstance(thing, np.ndarray) and np.isfinite(thing).all():
         return thing.tolist()
     if hasattr(thing, "__dataclass_fields__"):
@@ -100,7 +103,11 @@ def _numbered(selection: Selection) -> dict[str, Any]:
         name: [place[id(one)] for one in getattr(selection, name)]
         for name in ("front", "top", "rivals", "shortlist")
     }
-    return {"laws": selection.everything, **groups}
+    laws = [
+        replace(law, edge=_UNDEFINED) if law.edge == math.inf else law
+        for law in selection.everything
+    ]
+    return {"laws": laws, **groups}
 
 
 def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
@@ -113,7 +120,7 @@ def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
     earlier = Earlier(**content["earlier"]) if content.get("earlier") else None
     declared = earlier.declared(model) if earlier else model.declared
     method = Method(content["aggregation"], family, declared, doubts=known.doubts)
-    method = replace(method, structure=known.structure, between=known.between)
+    method = replace(method, structure=known.structure, between=known.between, unsure=known.unsure)
     method = replace(method, matrix=dataset.covariance)
     if content["format"] == 1:
         method = replace(method, doubts=Doubts(factor=float(content["widening"])))
@@ -186,6 +193,8 @@ def _selection(content: dict[str, Any]) -> Selection:
             one["cost"],
             one.get("weight"),
             one.get("name"),
+            math.inf if one.get("edge") == _UNDEFINED else one.get("edge"),
+            one.get("is_rival", False),
         )
         for one in content["laws"]
     ]

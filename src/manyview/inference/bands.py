@@ -9,9 +9,11 @@ from manyview.core.views import Floats, View
 from manyview.errors import UserError, unknown_name
 from manyview.expression.system import FAIR
 from manyview.inference.draws import Draws
+from manyview.inference.forecast import belief_of, laws_of, weighted_median
 from manyview.inference.quantiles import quantile
 from manyview.model.families import family_named
-from manyview.model.inference import check_level
+from manyview.model.families.family import Family
+from manyview.model.inference import Scatter, check_level
 from manyview.model.law import Law
 from manyview.model.model import Model
 from manyview.model.parameter import UNBOUNDED, Bounds
@@ -32,50 +34,85 @@ def band(
     model: Model, X: Floats, view: str, kind: str, level: float, sigma: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """Its lower and upper edge, over the law and its alternatives. `sigma` is that of new rows."""
-    laws = [(1.0, model), *(one for one in model.alternatives if view in one[1].parameters)]
-    edges = [_band_of_one(one, X, view, kind, level, sigma) for _, one in laws]
+    odds, laws = zip(*laws_of(model, view), strict=True)
+    tables = np.array([_of_one_law(law, X, view, kind, level, sigma) for law in laws])
     if len(laws) == 1:
-        return edges[0]
-    tables = [
-        np.column_stack([one.curve(X, view), *ends])
-        for (_, one), ends in zip(laws, edges, strict=True)
-    ]
-    low, high = over_all(np.array(tables), [odds for odds, _ in laws], level)
-    lowest, highest = np.fmin.reduce(edges)[0], np.fmax.reduce(edges)[1]
+        return tables[0, 1], tables[0, 2]
+    low, high = over_all(tables.mT, odds, level, has_forecast=model.has_forecast)
+    lowest, highest = np.fmin.reduce(tables[:, 1]), np.fmax.reduce(tables[:, 2])
     return np.clip(low, lowest, highest), np.clip(high, lowest, highest)  # against rounding
 
 
 @np.errstate(all="ignore")
-def over_all(tables: Floats, odds: Sequence[float], level: float) -> tuple[Floats, Floats]:
+def over_all(
+    tables: Floats, odds: Sequence[float] | Floats, level: float, has_forecast: bool = False
+) -> tuple[Floats, Floats]:
     """The quantiles of a mixture of laws. `tables` has each one's curve and edges, by law and row.
 
-    Each law's doubt is taken as normal on either side. The first law's own curve stays within.
+    Each law's doubt is taken as normal on either side. The first law's curve stays within, or with
+    a forecast the median of all.
     """
     curves, low, high = np.moveaxis(tables, -1, 0)
     weights = np.where(np.isfinite(tables).all(axis=-1), np.array(odds)[:, None], 0)
     weights /= weights.sum(axis=0)
-    ends = []
+    defined, ends = np.where(weights > 0, curves, np.nan), []
+    median = weighted_median(defined, odds) if has_forecast else defined[0]
     for sign, near, far in ((-1, low, high), (1, high, low)):
-        centres, edges = (np.where(weights > 0, sign * one, np.nan) for one in (curves, near))
+        centres, edges = (
+            np.where(weights > 0, sign * (own - median), np.nan) for own in (curves, near)
+        )
         outward, inward = (
-            np.abs(one - curves) / ndtri((1 + level) / 2) + 1e-300 for one in (near, far)
+            np.abs(own - curves) / ndtri((1 + level) / 2) + 1e-300 for own in (near, far)
         )
         # The quantile lies among the laws' own. Each halving goes by asinh, since some are far out.
-        unit = np.fmin.reduce(outward) + 1e-12 * np.abs(curves[0]) + 1e-300
-        first, last = (
-            np.arcsinh((pick.reduce(edges) - centres[0]) / unit) for pick in (np.fmin, np.fmax)
-        )
+        unit = np.fmin.reduce(outward) + 1e-12 * np.abs(median) + 1e-300
+        first, last = (np.arcsinh(pick.reduce(edges) / unit) for pick in (np.fmin, np.fmax))
         for _ in range(_HALVINGS):
             middle = (first + last) / 2
-            gaps = centres[0] + unit * np.sinh(middle) - centres
+            gaps = unit * np.sinh(middle) - centres
             beyond = np.nansum(weights * ndtr(-gaps / np.where(gaps > 0, outward, inward)), axis=0)
             first, last = np.where(beyond > (1 - level) / 2, (middle, last), (first, middle))
-        end = curves[0] + sign * unit * np.sinh(np.maximum(last, 0))
-        ends.append(np.where(weights[0] > 0, end, near[0]))
+        end = median + sign * unit * np.sinh(np.maximum(last, 0))
+        ends.append(np.where(np.isfinite(end), end, near[0]))
     return ends[0], ends[1]
 
 
-def _band_of_one(
+def _of_one_law(
+    model: Model, X: Floats, view: str, kind: str, level: float, sigma: Floats | None
+) -> tuple[Floats, Floats, Floats]:
+    """Its curve, and the edges of its band."""
+    if not (belief := belief_of(model, X, view)):
+        return model.curve(X, view), *_of_exact_law(model, X, view, kind, level, sigma)
+    known = model.inference
+    assert known
+    scatter, family = known.views[view], family_named(known.errors, known.learned)
+    reach, (centre, deviation) = quantile(level, scatter.freedom), belief
+    with np.errstate(all="ignore"):
+        if kind == "prediction":
+            noise = _noise_of_new_rows(scatter, family, X, centre, sigma)
+            return centre, *family.new_row(centre, np.hypot(deviation, noise), reach)
+        ends = np.array(family.interval(centre, reach * deviation))
+        # A curve that keeps its sign falls toward 0 by factors, as a decay does.
+        nearest = centre * np.exp(-reach * deviation / np.abs(centre))
+        ends = np.where((ends * centre < 0) & _keeps_its_sign(model, view), nearest, ends)
+        low, high = np.clip(_within(family.MEANS, centre, ends), *known.limits)
+        return centre, low, high
+
+
+def _keeps_its_sign(model: Model, view: str) -> bool:
+    assert model.inference
+    curve = model.curve(np.array(model.inference.anchors), view)
+    return not np.nanmin(curve, initial=0) < 0 < np.nanmax(curve, initial=0)
+
+
+def _noise_of_new_rows(
+    scatter: Scatter, family: Family, X: Floats, curve: Floats, sigma: Floats | None
+) -> Floats | float:
+    bars = None if sigma is None else scatter.excess * family.of_bar(sigma)
+    return or_else(bars, scatter.noise * family.spread_at(X, curve))
+
+
+def _of_exact_law(
     model: Model, X: Floats, view: str, kind: str, level: float, sigma: Floats | None
 ) -> tuple[Floats, Floats]:
     """A new row's noise is added in squares to each side of the confidence band."""
@@ -108,8 +145,7 @@ def _band_of_one(
         if kind == "confidence":
             return np.clip(low, *known.limits), np.clip(high, *known.limits)
 
-        bars = None if sigma is None else scatter.excess * family.of_bar(sigma)
-        noise = or_else(bars, scatter.noise * family.spread_at(X, curve))
+        noise = _noise_of_new_rows(scatter, family, X, curve, sigma)
         for symbol, (_, widened) in known.between.items():
             noise = np.hypot(noise, widened * jacobian[model.symbols.index(symbol)])
         below, above = np.hypot(sides / reach, noise)

@@ -22,6 +22,7 @@ from manyview.inference.earlier import Earlier
 from manyview.inference.inflation import Inflation
 from manyview.inference.population import Figure
 from manyview.inference.profile import profile_intervals, wald_intervals
+from manyview.inference.sharing import allowing_for_sharing
 from manyview.model.covariance.structures import NONE
 from manyview.model.families.normal import Known
 from manyview.model.families.scattered import Scattered
@@ -182,7 +183,9 @@ class Estimate:
     def intervals(self) -> Floats:
         """By view, value and end."""
         if self.is_profiled:
-            return profile_intervals(self.fit, self.covariance, self.level, self.holds_coefficients)
+            ends = profile_intervals(self.fit, self.covariance, self.level, self.holds_coefficients)
+            unsure = np.isin(self.names, self.method.unsure)
+            return allowing_for_sharing(ends, self.fit, self.covariance, unsure, self.level)
         return wald_intervals(self.fit, self.covariance, self.level)
 
     def standard_errors(self) -> Uncertainty:
@@ -328,6 +331,7 @@ class Estimate:
             structure=self.method.structure,
             between=self.method.between,
             limits=self.method.limits,
+            unsure=self.method.unsure,
             anchors=anchors_of(self.problem.rows.whole.X).tolist(),
         )
 

@@ -10,7 +10,9 @@ from manyview.errors import UserError
 from manyview.model.covariance.doubts import Doubts
 from manyview.model.covariance.series import Axis
 from manyview.model.covariance.structures import DEPENDENCES, Structure
+from manyview.model.discrepancy import Discrepancy, n_terms
 from manyview.model.parameter import UNBOUNDED, Bounds
+from manyview.model.scales import Scales
 
 _ALWAYS_STORED = "errors", "robust", "bounds", "has_pole", "views", "fixed", "learned"
 
@@ -24,12 +26,30 @@ class Scatter:
     root: Sequence[Sequence[float]]  # R, where RᵀR is the covariance of parameters and constants
     box: Sequence[Sequence[float]] = ()  # the lowest of each input, and the highest
     excess: float = 1.0  # by which the noise exceeds any error bars
+    discrepancy: Discrepancy | None = None  # if the law is part of a forecast
 
     def to_dict(self) -> dict[str, Any]:
         content = vars(self) | {"freedom": finite_or_none(self.freedom)}
         if self.excess == 1:
             del content["excess"]
+        if missed := content.pop("discrepancy"):
+            content["discrepancy"] = vars(missed)
         return content
+
+    @classmethod
+    def from_dict(cls, content: Any, n_values: int) -> "Scatter":
+        box = [[*map(float, corner)] for corner in content.get("box", ())]
+        missed = Discrepancy.from_dict(content["discrepancy"]) if "discrepancy" in content else None
+        if missed and len(missed.shift) != n_values + n_terms(len(box[0])):
+            raise ValueError
+        return cls(
+            float(content["noise"]),
+            _number(content["freedom"], math.inf),
+            [[float(row[column]) for column in range(n_values)] for row in content["root"]],
+            box,
+            float(content.get("excess", 1)),
+            missed,
+        )
 
 
 # For a constant that differs between runs: its standard deviation, and that widened for its doubt.
@@ -50,6 +70,8 @@ class Inference:
     between: Between = field(default_factory=dict)
     anchors: Sequence[Sequence[float]] = ()  # the inputs of a few fitted rows, for bands
     limits: Bounds = UNBOUNDED  # that the user has set on y
+    scales: Scales | None = None  # of the inputs, if the law is part of a forecast
+    unsure: Sequence[str] = ()  # the constants that a search chose to share
 
     def to_dict(self) -> dict[str, Any]:
         """Without those of the later keys that say nothing."""
@@ -64,6 +86,8 @@ class Inference:
             "between": self.between,
             "anchors": self.anchors,
             "limits": self.limits != UNBOUNDED and [*map(finite_or_none, self.limits)],
+            "scales": self.scales and self.scales.zeros,
+            "unsure": self.unsure,
         }
         return content | {key: part for key, part in later.items() if part}
 
@@ -75,14 +99,8 @@ class Inference:
                 for name, (low, high) in content["bounds"].items()
             }
             views = {
-                name: Scatter(
-                    float(one["noise"]),
-                    _number(one["freedom"], math.inf),
-                    [[float(row[column]) for column in range(n_values)] for row in one["root"]],
-                    [[*map(float, corner)] for corner in one.get("box", ())],
-                    float(one.get("excess", 1)),
-                )
-                for name, one in content["views"].items()
+                name: Scatter.from_dict(stored, n_values)
+                for name, stored in content["views"].items()
             }
             learned = {
                 name: tuple(map(float, one)) if isinstance(one, list | tuple) else float(one)
@@ -92,6 +110,7 @@ class Inference:
             robust, has_pole = bool(content["robust"]), bool(content["has_pole"])
             fixed = [*map(str, content["fixed"])]
             low, high = content.get("limits", (None, None))
+            zeros = content.get("scales")
             return cls(
                 *(errors, robust, bounds, has_pole, views, fixed, learned),
                 doubts=Doubts(**content.get("doubts", {})),
@@ -102,6 +121,8 @@ class Inference:
                 },
                 anchors=[[*map(float, row)] for row in content.get("anchors", ())],
                 limits=(_number(low, -math.inf), _number(high, math.inf)),
+                scales=Scales([zero and float(zero) for zero in zeros]) if zeros else None,
+                unsure=[*map(str, content.get("unsure", ()))],
             )
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise UserError(

@@ -61,6 +61,7 @@ class Model:
     inference: Inference | None = field(default=None, compare=False, repr=False)
     population: Population | None = field(default=None, compare=False, repr=False)
     # Other laws that the data allow, each with its odds against this one. Bands cover them too.
+    # Where they have discrepancies, the law is among them once more, and they give its forecast.
     alternatives: Sequence[tuple[float, "Model"]] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -197,6 +198,14 @@ class Model:
         tree = trees.substitute(self.tree, {one: Number(self.constants[one]) for one in fixed})
         kept = {name: value for name, value in self.constants.items() if name not in fixed}
         return Model(tree, kept, self.parameters)
+
+    @property
+    def has_forecast(self) -> bool:
+        return any(other.inference and other.inference.scales for _, other in self.alternatives)
+
+    def alone(self) -> "Model":
+        """Without other laws, so that predictions and bands are this law's own."""
+        return replace(self, alternatives=())
 
     def bare(self) -> "Model":
         """The same curves, without names or uncertainties."""

@@ -14,7 +14,9 @@ from manyview.stats.selection import Scored
 
 def as_json(result: Findings, n_top: int) -> dict[str, Any]:
     def entries(models: Sequence[Scored]) -> list[dict[str, Any]]:
-        return [{"model": one.model.to_dict()} | _numbers(result.scores(one)) for one in models]
+        return [
+            {"model": one.model.alone().to_dict()} | _numbers(result.scores(one)) for one in models
+        ]
 
     estimate, proposal, naming = result.estimate, result.proposal, result.proposal.naming
     columns = [column.tolist() for column in estimate.goodness.values()]
@@ -49,6 +51,9 @@ def as_json(result: Findings, n_top: int) -> dict[str, Any]:
             "shortlist": [
                 entry | {"weight": one.weight, "name": one.name} for entry, one in listed
             ],
+            "none_of_these": result.none_of_these,
+            "edge": [law | {"error": finite_or_none(law["error"])} for law in result.edge],
+            "closeness": {"law": proposal.verdict.misfit, "noise": proposal.verdict.noise},
             "next": result.next,
         }
     views = [view.name for view in estimate.views]

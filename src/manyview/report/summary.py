@@ -110,8 +110,9 @@ def answer(result: Findings, verbose: bool) -> Iterator[Block]:
             str(result.model).replace("; ", "\n")
             if isinstance(result.model.tree, System)
             else str(result.model),
-            *shortlist.verdict_lines(result),
             *explanations.name_lines(result, verbose),
+            *shortlist.closeness_lines(result),
+            *shortlist.verdict_lines(result),
         ]
     )
     yield from explanations.relation_blocks(result)

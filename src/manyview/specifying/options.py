@@ -8,7 +8,16 @@ from typing import Any, Self
 import numpy as np
 
 from manyview.core.machine import usable_cores
-from manyview.core.options import ALWAYS, FORMULAS, OUR_FITS, SEARCHES, Source, flag_of, option
+from manyview.core.options import (
+    ALWAYS,
+    FORMULAS,
+    NATIVE_ONLY,
+    OUR_FITS,
+    SEARCHES,
+    Source,
+    flag_of,
+    option,
+)
 from manyview.errors import UserError, unknown_name
 from manyview.expression.operators import OPERATORS, PAPER_OPERATORS, operator_names
 from manyview.model.covariance.doubts import Doubts
@@ -34,7 +43,16 @@ COMPUTE_HELP = "Make a column, such as T=temp+273.15. Repeat it for several."
 MEASURED_HELP = "In a long table, the column that says which y a row holds."
 
 _POOLED: tuple[Source, ...] = ("native", "formula")
-_OF_RATE_SEARCHES = ("rates", "no_library", "field", "seconds", "engine", "top")
+_OF_RATE_SEARCHES = (
+    "rates",
+    "no_library",
+    "skip_law",
+    "field",
+    "rival",
+    "seconds",
+    "engine",
+    "top",
+)
 _WEIGHING_SHARE = 0.3  # of a time limit
 
 ByName = Sequence[str] | Mapping[str, Any]  # texts like NAME=V, or in Python a mapping
@@ -166,7 +184,14 @@ class Searching(SearchOptions):
     )
     rates: bool = option(False, "Search for the rates at which the y columns change.", ("native",))
     no_library: bool = option(False, "Let no named law compete with the search.", ALWAYS)
+    skip_law: Sequence[str] = option((), "Leave out this named law.", NATIVE_ONLY, "NAME")
     field: str | None = option(None, "Favour the named laws of this field.", ("native",), "NAME")
+    rival: Sequence[str] = option(
+        (), "Set this formula against the laws that are found.", NATIVE_ONLY, "FORMULA"
+    )
+    limit_at: Sequence[str] = option(
+        (), "What the law must do at a place, as t=0:1 or c=inf:finite.", NATIVE_ONLY, "COL=X:Y"
+    )
     engine: str = option("native", "Any but native runs in its conda env.", SEARCHES, "NAME")
     max_size: int | None = option(
         None, "Most nodes in a law. By default 20, and more for several inputs.", SEARCHES, "N"
@@ -266,7 +291,7 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
     def weighs_laws(self) -> bool:
         """Whether evidence chooses the law, and not a criterion that the user has named."""
         return (
-            self.source == "native"
+            self.source in NATIVE_ONLY
             and self.select == "tempered"
             and self.aggregation in (None, "mean", "sum")
         )
@@ -321,6 +346,11 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
             raise UserError("--aggregation doesn't go with a population or with --shared NAME=COL.")
         if self.dose and self.source == "native" and not self.rates:
             raise UserError("--dose adds to a state, so it needs --rates, or a given rate law.")
+        if (self.rival or self.limit_at) and self.source in NATIVE_ONLY and not self.weighs_laws:
+            raise UserError(
+                "--rival and --limit-at need a search that chooses by evidence. Leave out --select "
+                "and --aggregation."
+            )
         if self.correlated and self.uncorrelated:
             raise UserError("Give --correlated or --uncorrelated, not both.")
         if self.field is not None and self.no_library:

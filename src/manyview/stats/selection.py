@@ -30,6 +30,8 @@ class Scored:
     cost: float | None = None  # `cost` of its shortest spelling, if it has a shorter one
     weight: float | None = None  # on a shortlist: the chance that it is the law
     name: str | None = None  # there, that of its form in the library
+    edge: float | None = None  # and its error on the held-out edge, as a share of y
+    is_rival: bool = False  # whether it is the user's own formula
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ def in_natural_form(
         merge_literals,
         lift_exponentials,
         start_sums_with_one,
+        expand_powers,
         give_terms_amplitudes,
         move_scales_inside,
         turn_values,
@@ -134,6 +135,51 @@ def start_sums_with_one(law: Rewriter, node: Node, place: str) -> Node:
         )
         return product([(way, Symbol(height)), *others], sign)
     return node
+
+
+def expand_powers(law: Rewriter, node: Node, place: str) -> Node:
+    """X*(A + B*X) becomes A*X + B*square(X), as a sum of powers is usually written."""
+    sign, factors = factors_of(node)
+    sums = [factor for way, factor in factors if way > 0 and is_call(factor, "add", "sub")]
+    powers = [part for part in factors if _power_of_input(part[1])]
+    others = [part for part in factors if part not in powers and part[1] not in sums]
+    if place != OUTSIDE or len(sums) != 1 or not powers or any(varies(part) for _, part in others):
+        return node
+    terms = []
+    for own_sign, term in terms_of(sums[0]):
+        if not (merged := _with_merged_powers([*factors_of(term)[1], *powers])):
+            return node
+        terms.append((own_sign, merged))
+    return product([*others, (1, total(terms))], sign)
+
+
+def _power_of_input(node: Node) -> tuple[Node, float] | None:
+    """The input and its exponent, if that is a plain number."""
+    if _is_input(node):
+        return node, 1.0
+    if not is_call(node, *_POWERS) or not _is_input(base := operands(node)[0]):
+        return None
+    assert isinstance(node, Call)
+    if node.operator != "pow":
+        return base, 2.0 if node.operator == "square" else 0.5
+    return (base, power.value) if isinstance(power := node.operands[1], Number) else None
+
+
+def _with_merged_powers(factors: Sequence[Part]) -> Node | None:
+    """Their product, with each input once. None if an input enters in any other way."""
+    exponents: dict[Node, float] = {}
+    for way, factor in factors:
+        if found := _power_of_input(factor):
+            exponents[found[0]] = exponents.get(found[0], 0) + way * found[1]
+        elif varies(factor):
+            return None
+    parts = [part for part in factors if not varies(part[1])]
+    for base, exponent in exponents.items():
+        named = {1.0: base, 2.0: call("square", base), 0.5: call("sqrt", base)}
+        if exponent:
+            power = named.get(abs(exponent)) or call("pow", base, Number(abs(exponent)))
+            parts.append((1 if exponent > 0 else -1, power))
+    return product(parts)
 
 
 def give_terms_amplitudes(law: Rewriter, node: Node, place: str) -> Node:

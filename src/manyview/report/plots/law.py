@@ -82,7 +82,7 @@ def law_figure(
     if scene.has_one_input and bands:
         wider = ", and lighter, that of a new measurement" if len(bands) > 1 else ""
         said.append(f"Shaded: the {100 * scene.level:g}% confidence band of the curve{wider}.")
-        if count := len(scene.model.alternatives):
+        if count := len(scene.model.alternatives) - scene.model.has_forecast:
             said.append(f"Bands also cover {counted(count, 'other law')} that the data allow.")
     if any(one.view.censored is not None for one in series):
         said.append("Open triangles: limits that a row lies beyond.")

@@ -53,7 +53,9 @@ def tie_to_conditions(
 
     If that runs wild between two views, the next best that doesn't takes its place.
     """
-    method = replace(curve.method, aggregation=options.aggregation or POOLED, declared={})
+    method = replace(
+        curve.method, aggregation=options.aggregation or POOLED, declared={}, unsure=()
+    )
     selection = proposal.selection
     estimate, conditioning, runs_wild = _explain(curve, dataset, method)
     if not runs_wild:
@@ -62,7 +64,9 @@ def tie_to_conditions(
     for one in sorted(others, key=lambda one: one.criteria.get(options.select, one.loss))[
         :_SPARE_LAWS
     ]:
-        other = Estimate(one.model, curve.views, replace(curve.method, declared={}), curve.level)
+        other = Estimate(
+            one.model, curve.views, replace(curve.method, declared={}, unsure=()), curve.level
+        )
         if not (explained := _explain(other, dataset, method))[2]:
             logger.warning("The best law runs wild between the two views, so another was taken.")
             return Proposal(Selection.of_one(one.model)), explained[0], explained[1]

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
+from manyview.core.sampling import some_views
 from manyview.core.views import Dataset, View, boxes_of
 from manyview.expression.algebra import is_call, operands, without_kinks
 from manyview.expression.tree import (
@@ -26,9 +28,14 @@ from manyview.model.dimensions import dimensions_of
 from manyview.model.model import Model
 from manyview.model.parameter import UNBOUNDED
 from manyview.model.problem import shrunk
+from manyview.model.scales import Scales
+from manyview.search.discover.limits import limits_of
 from manyview.search.discover.searching import declared_powers, native_settings, trends_of
+from manyview.search.weigh.far_side import REACH, paths
 from manyview.specifying.options import FitOptions
 from manyview.specifying.specification import Specification
+
+_VIEWS_FAR_OUT, _ROUNDING = 24, 1e-9
 
 
 class Constraints:
@@ -50,6 +57,7 @@ class Constraints:
             trends_of(dataset, options),
         )
         self.trends = [(one in rising) - (one in falling) for one in input_names(self.n_inputs)]
+        self.limits = limits_of(dataset, options.limit_at)
         self.has_one_view = len(dataset.views) == 1
         self.max_values = self.max_params + self.max_constants
         if options.max_params is None and options.weighs_laws and not self.has_one_view:
@@ -102,17 +110,39 @@ class Constraints:
         return self.broken_by_curves(model, views)
 
     @property
+    def limits_far(self) -> bool:
+        """Whether any holds beyond the rows, where the genetic search doesn't look."""
+        return bool(self.limits) or (self.options.bounds != UNBOUNDED and self.options.weighs_laws)
+
+    @property
     def limits_curves(self) -> bool:
-        return self.powers is not None or any(self.trends) or self.options.bounds != UNBOUNDED
+        is_bounded = self.options.bounds != UNBOUNDED
+        return self.powers is not None or any(self.trends) or is_bounded or self.limits_far
 
     def broken_by_curves(self, model: Model, views: Sequence[View]) -> str:
         if self.powers is not None and not dimensions_of(model, self.n_inputs).holds_in(
             self.powers
         ):
             return "doesn't hold in these units"
-        return (
-            "" if self.has_the_shape(model, views) else "breaks a bound or a trend, or has a pole"
-        )
+        if not self.has_the_shape(model, views):
+            return "breaks a bound or a trend, or has a pole"
+        return self.broken_far_out(model, views)
+
+    @np.errstate(all="ignore")
+    def broken_far_out(self, model: Model, views: Sequence[View]) -> str:
+        if not self.limits_far:
+            return ""
+        views, (lowest, highest) = some_views(views, _VIEWS_FAR_OUT), self.options.bounds
+        for limit, view in product(self.limits, views):
+            if not limit.is_met_by(model.curve(limit.approach(view), view.name), view.scale):
+                return f"breaks --limit-at {limit.text}"
+        scales = Scales.of(views)
+        for view in views if self.options.bounds != UNBOUNDED else ():
+            X = paths(view, scales, -REACH, 1 + REACH).reshape(-1, self.n_inputs)
+            curve, slack = model.curve(X, view.name), _ROUNDING * view.scale
+            if np.any((curve < lowest - slack) | (curve > highest + slack)):
+                return "breaks a bound beyond the rows"
+        return ""
 
     def has_the_shape(self, model: Model, views: Sequence[View]) -> bool:
         options = self.options

@@ -7,7 +7,7 @@ from dataclasses import replace
 from manyview.core.sampling import in_own_order
 from manyview.core.views import Dataset, View
 from manyview.errors import UserError
-from manyview.estimation.fitting import Method, settle_specified, settled, with_learned_noise
+from manyview.estimation.fitting import Method, settled, with_learned_noise
 from manyview.estimation.starts.effort import COMPILED
 from manyview.model.families.family import Family
 from manyview.model.model import Model
@@ -15,9 +15,7 @@ from manyview.native.search import Progress
 from manyview.search.discover.constraints import Constraints
 from manyview.search.discover.proposal import Proposal
 from manyview.search.discover.reweighted_search import search_under
-from manyview.search.discover.searcher import Searcher
 from manyview.search.discover.searching import native_aggregation, search_elsewhere
-from manyview.search.discover.template_search import Template, TemplateSearcher
 from manyview.specifying.options import FitOptions
 from manyview.stats.criteria import criteria
 from manyview.stats.scores import search_loss
@@ -44,21 +42,13 @@ def discover(
         return _checked(
             Proposal(select(defined, views, family, options.select, options.top))
         ), method
-    searcher = Searcher(dataset.units, on_progress)
-    if options.template is not None:
-        searcher = TemplateSearcher(
-            dataset.units, None, Template.read(options.template, dataset, options)
-        )
     method = Method.asked_for(
         options, family, aggregation=native_aggregation(options), effort=COMPILED
     )
-    proposal, method = search_under(method, searcher, dataset, options)
+    proposal, method = search_under(method, dataset, options, on_progress)
     chosen, views = _checked(proposal).selection.model, dataset.views
     start = replace(method, family=family, aggregation="pooled", matrix=dataset.covariance)
-    free = chosen
-    if spec := proposal.spec:
-        start, free = start.of(spec), spec.with_values(chosen).free_model(views)
-    learned = with_learned_noise(settled(free, views, start, quickly=True), views, start)[1]
+    learned = with_learned_noise(settled(chosen, views, start, quickly=True), views, start)[1]
     method = replace(learned, aggregation=method.aggregation, declared={})
     if not options.aggregation and options.select != "loss":
         method = replace(method, aggregation="pooled")
@@ -83,14 +73,7 @@ def _refitted(
         if _would_move(model, views, method) and (
             one is chosen or sum(map(len, views)) <= _ROWS_TO_REFIT_ALL
         ):
-            if one is chosen and proposal.spec:
-                model = settle_specified(proposal.spec.with_values(model), views, method).model(
-                    views
-                )
-            elif options.template is None:
-                model = replace(
-                    settled(model, views, method, quickly=one is not chosen), names=model.names
-                )
+            model = settled(model, views, method, quickly=one is not chosen)
             if not constraints.has_the_shape(model, views):
                 model = one.model
                 unmoved.append(model)
@@ -98,16 +81,14 @@ def _refitted(
         return replace(one, model=model, criteria={**one.criteria, **figures})
 
     selection = proposal.selection.mapped(refitted)
-    if options.select in ("aic", "bic", "mdl") and not proposal.spec:
+    if options.select in ("aic", "bic", "mdl"):
         before = selection.chosen
         selection = select(selection.everything, views, method.family, options.select, options.top)
         if before and selection.chosen and selection.chosen.model is not before.model:
             proposal = replace(proposal, agreement=(0, proposal.agreement[1]))
     if selection.chosen and selection.chosen.model in unmoved:
         method = replace(method, aggregation=native_aggregation(options))
-    return replace(proposal, selection=selection), method.of(
-        proposal.spec
-    ) if proposal.spec else method
+    return replace(proposal, selection=selection), method
 
 
 def _would_move(model: Model, views: Sequence[View], method: Method) -> bool:

@@ -44,6 +44,8 @@ class Naming:
 class Verdict:
     kind: Literal["identified", "ambiguous", "no_law"]
     reason: str = ""  # why there is no law
+    misfit: float | None = None  # the root mean square of the law's residuals, as a share of y's
+    noise: float | None = None  # likewise, of the part of them that no smooth curve explains
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ is to be learned, the search's own first fifth is the pilot, and goes on if the 
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from manyview.core.sampling import in_own_order, some_rows
@@ -16,8 +16,7 @@ from manyview.model.law import curves
 from manyview.model.model import Model
 from manyview.native.search import Progress
 from manyview.search.discover.proposal import Proposal
-from manyview.search.discover.searcher import Searcher
-from manyview.search.discover.searching import DEFAULT_CANDIDATES
+from manyview.search.discover.searching import DEFAULT_CANDIDATES, search_natively
 from manyview.specifying.options import FitOptions
 from manyview.stats.cost import cost
 from manyview.stats.selection import Scored
@@ -26,17 +25,19 @@ _PILOT_SHARE = 0.2  # of a budget
 _PILOT_CANDIDATES = 25_000
 _ROWS_FOR_PILOTS = 5000
 
+OnProgress = Callable[[Progress], None] | None
+
 
 class _NoiseFoundError(Exception):
     """Ends a search that has turned out to have the wrong weights."""
 
 
 def search_under(
-    method: Method, searcher: Searcher, dataset: Dataset, options: FitOptions
+    method: Method, dataset: Dataset, options: FitOptions, on_progress: OnProgress
 ) -> tuple[Proposal, Method]:
     """Also the method, with the noise that was learned on the way."""
     if method.family.FOLLOWS_CURVE:
-        return _after_a_pilot(method, searcher, dataset, options), method
+        return _after_a_pilot(method, dataset, options, on_progress), method
     views, started, is_checked = (
         [in_own_order(view) for view in dataset.views],
         time.monotonic(),
@@ -54,8 +55,8 @@ def search_under(
                 raise _NoiseFoundError(model, replace(method, family=learned.family), spent)
 
     def watch(progress: Progress) -> None:
-        if searcher.on_progress:
-            searcher.on_progress(progress)
+        if on_progress:
+            on_progress(progress)
         is_due = (
             progress.done > _PILOT_SHARE
             if options.seconds
@@ -65,22 +66,31 @@ def search_under(
             check(progress.best(), progress.candidates)
 
     try:
-        proposal = replace(searcher, on_progress=watch).search(dataset, options)
-        if not is_checked and proposal.ended_by != "interrupt" and options.template is None:
+        proposal = _search(dataset, options, watch)
+        if not is_checked and proposal.ended_by != "interrupt":
             check(proposal.selection.chosen, math.ceil(_PILOT_SHARE * (options.candidates or 0)))
     except _NoiseFoundError as found:
         pilot, method, spent = found.args
         return _with_weights_of(
-            pilot, method, searcher, dataset, _rest(options, spent, started)
+            pilot, method, dataset, _rest(options, spent, started), on_progress
         ), method
     return proposal, method
 
 
+def _search(
+    dataset: Dataset, options: FitOptions, on_progress: OnProgress, is_pilot: bool = False
+) -> Proposal:
+    found = search_natively(dataset, options, dataset.units, on_progress, is_pilot)
+    return Proposal(
+        found, ended_by=found.ended_by, agreement=found.agreement, outsiders=found.outsiders
+    )
+
+
 def _with_weights_of(
-    pilot: Model, method: Method, searcher: Searcher, dataset: Dataset, options: FitOptions
+    pilot: Model, method: Method, dataset: Dataset, options: FitOptions, on_progress: OnProgress
 ) -> Proposal:
     views = method.family.working([in_own_order(view) for view in dataset.views], pilot)
-    return searcher.search(replace(dataset, views=tuple(views)), options)
+    return _search(replace(dataset, views=tuple(views)), options, on_progress)
 
 
 def _rest(options: FitOptions, spent: int, started: float) -> FitOptions:
@@ -95,17 +105,21 @@ def _rest(options: FitOptions, spent: int, started: float) -> FitOptions:
 
 
 def _after_a_pilot(
-    method: Method, searcher: Searcher, dataset: Dataset, options: FitOptions
+    method: Method, dataset: Dataset, options: FitOptions, on_progress: OnProgress
 ) -> Proposal:
     family = method.family
     views, started = [in_own_order(view) for view in dataset.views], time.monotonic()
     n_pilot = min(math.ceil(_PILOT_SHARE * (options.candidates or 1e9)), _PILOT_CANDIDATES)
     seconds = options.seconds and _PILOT_SHARE * options.seconds
     first = replace(dataset, views=tuple(family.weighted(views, None)))
-    result = searcher.search(first, replace(options, candidates=n_pilot, seconds=seconds), True)
+    result = _search(
+        first, replace(options, candidates=n_pilot, seconds=seconds), on_progress, True
+    )
     if result.selection.chosen and result.ended_by != "interrupt":
         pilot = _best_pilot(result.selection.front, views, method)
-        return _with_weights_of(pilot, method, searcher, dataset, _rest(options, n_pilot, started))
+        return _with_weights_of(
+            pilot, method, dataset, _rest(options, n_pilot, started), on_progress
+        )
     return result
 
 

@@ -4,8 +4,7 @@ The two take turns: each round's best law gives the tracks about which the next 
 """
 
 import math
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +18,7 @@ from manyview.expression.system import EXACT, ROUGH, System
 from manyview.model.families.family import Family
 from manyview.model.families.normal import Weighted
 from manyview.model.model import Model
+from manyview.search.loop import Budget
 from manyview.search.rates.laws import RateBench, RateLaw, as_law
 from manyview.search.rates.proposing import Proposer
 from manyview.search.rates.responses import Responses
@@ -51,9 +51,9 @@ class RateContest:
         frame: System,
         family: Family,
         learns_noise: bool,
-        deadline: float,
+        budget: Budget,
     ) -> None:
-        self.originals, self.frame, self.deadline = views, frame, deadline
+        self.originals, self.frame, self.budget = views, frame, budget
         self.family, self.learns_noise, self.n_states = family, learns_noise, len(frame.states)
         self.sketch, spreads, self.knows_noise = sketched(views, frame)
         states, inputs = self.sketch.states, [*self.sketch.inputs.items()]
@@ -61,7 +61,7 @@ class RateContest:
         self.terms = terms_for(states.min(axis=(0, 1)), states.max(axis=(0, 1)))
         self.terms += terms_with_inputs(held, self.n_states)
         self.laws: dict[object, RateLaw] = {}
-        self.share, self.is_cut_short = 1.0, False
+        self.share, self._proposed = 1.0, list[RateLaw]()
         self.bench = self._bench(spreads, None)
 
     def _bench(self, spreads: Sequence[Floats], model: Model | None) -> RateBench:
@@ -91,46 +91,47 @@ class RateContest:
             key=lambda one: -one.score,
         )
 
-    @np.errstate(all="ignore")
-    def run(self, named: Sequence[RateLaw]) -> None:
-        proposed: list[RateLaw] = []
+    def first_rounds(self, named: Sequence[RateLaw]) -> Iterator[Sequence[RateLaw]]:
+        """About the smoother's tracks."""
         for rate in _MEMORIES:
             proposer = self._proposer(forgetting(self.sketch, rate), _SKETCHY)
             if not self.laws:
-                self._enter([as_law(one, proposer, self.frame) for one in proposer.fitted([()])])
+                yield [as_law(still, proposer, self.frame) for still in proposer.fitted([()])]
             for is_plain in (True, False):
-                if not proposed or not self._is_late():
-                    found = proposer.state_by_state(is_plain, _STEPS)
-                    self._enter(laws := [as_law(one, proposer, self.frame) for one in found])
-                    proposed = laws + proposed
-        self._enter(named)
+                found = proposer.state_by_state(is_plain, _STEPS)
+                laws = [as_law(rates, proposer, self.frame) for rates in found]
+                self._proposed = laws + self._proposed
+                yield laws
+        yield named
         self._reweigh()
+
+    def later_rounds(self) -> Iterator[Sequence[RateLaw]]:
+        """About the tracks of the best law so far."""
         about = set[object]()
         for done in range(_ROUNDS):
             ranked = self.ranked
             fits = self._fits(ranked[0])
             guides = [one for one in ranked[: 2 if fits else None] if (one.key, fits) not in about]
-            if not guides or self._is_late():
-                break
-            guide = guides[0] if fits or done % 2 else proposed[0]
+            if not guides:
+                return
+            guide = guides[0] if fits or done % 2 else self._proposed[0]
             about.add((guide.key, fits))
             assert isinstance(guide.tree, System)
             tracks = under(guide.tree, guide.values, self.sketch, fits) or self.sketch
-            seeds = [one.entries for one in (*proposed, *ranked[:_SEEDS])]
+            seeds = [one.entries for one in (*self._proposed, *ranked[:_SEEDS])]
             proposer = self._proposer(tracks, 1 if fits else _SKETCHY)
             found = proposer.worth_weighing(
                 proposer.run(seeds, _STEPS), _WEIGHED if fits else _WEIGHED // 3
             )
             found += proposer.plainer(guide.entries) if fits and guide is ranked[0] else ()
-            proposed = [as_law(one, proposer, self.frame) for one in found]
-            self._enter(proposed)
+            self._proposed = [as_law(one, proposer, self.frame) for one in found]
+            yield self._proposed
             if done in (0, 2):
                 self._reweigh()
-        self._reweigh()
 
-    def _is_late(self) -> bool:
-        self.is_cut_short |= time.monotonic() > self.deadline
-        return self.is_cut_short
+    def families(self) -> list[Kin]:
+        """Each law that changes stands alone, until `finalists` groups the same curves."""
+        return [Kin([law]) for law in self.ranked if law.form or law.law]
 
     def is_exact(self, law: Candidate) -> bool:
         """Whether only the errors of its solution are left."""
@@ -152,7 +153,7 @@ class RateContest:
         responses = Responses(self.terms, tracks, self.bench.views, self.frame.dosed)
         return Proposer(self.terms, responses, share, least)
 
-    def _enter(self, laws: Sequence[RateLaw]) -> None:
+    def enter(self, laws: Sequence[RateLaw]) -> None:
         """A law that is known gets another try only from a start that fits better."""
         fresh, bench = [], self.bench
         good = _FITS * (self.ranked[0].variance if self.laws and self._fits(self.ranked[0]) else 0)
@@ -160,7 +161,7 @@ class RateContest:
             known = self.laws.get(one.key)
             if known and known.variance < good and not self._variance(one) < known.variance:
                 continue
-            if one.form and not self._is_late():
+            if one.form and not self.budget.is_spent:
                 self._mend(one)
             fresh.append(one)
         weigh(bench, fresh, self.share, None)
@@ -229,6 +230,7 @@ class RateContest:
     @np.errstate(all="ignore")
     def finalists(self) -> list[Kin]:
         """With what their views share. The best first."""
+        self._reweigh()
         ranked = self.ranked
         near = [one for one in ranked[:_FINALISTS] if one.score > ranked[0].score - _WORTH_WEIGHING]
         laws = [*dict.fromkeys([*near, *(one for one in ranked if one.law or not one.form)])]

@@ -13,6 +13,7 @@ from manyview.estimation.starts.multistart import Multistart
 from manyview.estimation.starts.screener import Screener
 from manyview.expression import tree as trees
 from manyview.expression.algebra import ONE, is_call, operands, without_kinks
+from manyview.expression.evaluate import evaluate
 from manyview.expression.formula import MAX_NODES
 from manyview.expression.tree import Node, Number, Symbol, call
 from manyview.kernel.compile.jit import Record
@@ -29,11 +30,13 @@ from manyview.model.law import law_of
 from manyview.model.model import Model
 from manyview.model.parameter import Parameter
 from manyview.model.problem import Problem, shrunk
+from manyview.model.scales import Scales
 from manyview.native.frames import free_frame
 from manyview.search.weigh.candidates import Candidate
+from manyview.search.weigh.far_side import FarSide
 from manyview.stats.pattern import any_correlation
 
-_SCOUTS, _LENDERS = 6, 3  # views
+_SCOUTS, _LENDERS, _WATCHED = 6, 3, 30  # views, the last of them beyond their rows
 _STEPS, _TOLERANCE, _LAST_STEPS, _FINE = 14, 1e-3, 40, 1e-8
 _POOLED_ROWS, _SCOUTED_ROWS = 256, 48  # the last for each input
 _AS_GOOD = 10.0  # in χ², by which a view's own fit must beat one that is more like the others'
@@ -98,6 +101,9 @@ class Bench:
         self._works: dict[int, tuple[Work, Work]] = {}
         self._domain = new_domain(self.views[:1], MAX_NODES, allow_poles=allow_poles)
         self._boxes = shrunk(boxes_of(self._fitted))
+        self._watched = np.array(evenly(len(views), _WATCHED))
+        watched = scouted if is_sparse else [self.views[at] for at in self._watched]
+        self._far_side = FarSide(watched, Scales.of(self.views))
         self._allow_poles, self._programs = allow_poles, dict[Candidate, Record]()
 
     def place(self, one: Candidate) -> None:
@@ -108,9 +114,7 @@ class Bench:
             if is_call(node, "add", "sub")
             for part in operands(node)
         )
-        is_pinned = one.law is not None and (
-            self.frame.origins.any() or bool(np.any(np.isfinite(one.bounds) & (one.bounds != 0)))
-        )
+        is_pinned = one.needs_own_units or (one.spec is not None and self.frame.origins.any())
         ones = np.full((1, len(one.names)), 1.37)
         is_raw = bool(has_literal or is_pinned or self._dimensions(one, ones).assumed_pure)
         if one.known and is_raw != one.is_raw:
@@ -251,6 +255,14 @@ class Bench:
         central[:, columns] = np.sort(table, axis=0)[(len(table) - 1) // 2, columns]
         is_as_good = self._fit(one, central, self.everyone, 2, held=is_bent) <= bar
         return np.where(is_as_good[:, None], central, table)
+
+    def wildness(self, law: Candidate) -> float:
+        """The share of the ways out of the data on which it runs wild."""
+        far, values = self._far_side, law.values[self._watched]
+        values = np.median(values, axis=0)[None] if self.is_sparse else values
+        known = dict(zip(law.names, values[far.owners].T[..., None], strict=True))
+        known |= dict(zip(self.inputs, np.moveaxis(far.X, -1, 0), strict=True))
+        return far.wildness(evaluate(self._tree(law), known) + np.zeros(far.X.shape[:2]))
 
     def serial_correlation(self, one: Candidate) -> float:
         """Of the residuals that each view's own fit leaves."""

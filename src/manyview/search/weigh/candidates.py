@@ -1,25 +1,24 @@
 """The laws that are weighed: the library's, the corpus's and a search's."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from itertools import permutations
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from manyview.core.views import Array, Floats
 from manyview.expression import tree as trees
-from manyview.expression.algebra import factors_of, is_call, operands, product
+from manyview.expression.algebra import is_call, operands
 from manyview.expression.tree import Node, Symbol, role, varies
 from manyview.model.model import Model
 from manyview.model.parameter import UNBOUNDED
-from manyview.search.weigh.prior import corpus, learnt_prior, n_inputs_of
+from manyview.search.weigh.prior import learnt_prior
 from manyview.search.weigh.shapes import Outline, Shape, n_slots
 from manyview.specifying.library.laws import NamedLaw
 from manyview.specifying.specification import Specification
 
-_SPELLINGS = 2  # of one shape, since they differ in what views can share
 POWERS = ("pow", "square", "sqrt")
 
 
@@ -32,6 +31,7 @@ class Candidate:
     spec: Specification | None = None  # of that law
     is_usual: bool = False  # whether the library or the corpus spells it so
     is_favoured: bool = False  # by the user
+    is_rival: bool = False  # the user's own formula, which no cap or operator concerns
     dearest: float = math.inf  # nats, if it is a special case of another law
     place: int = 0  # in the library
     found: Model | None = None  # by the search
@@ -49,7 +49,8 @@ class Candidate:
     variance: float = np.inf  # of the noise
     evidence: float = -np.inf  # its logarithm
     uncapped: tuple[float, int] = (0.0, 0)  # what more parameters would gain, and how many
-    nats: float = 0.0  # of the prior
+    nats: float = 0.0  # of the prior on its form
+    far_nats: float = 0.0  # and of that on how it behaves beyond the rows
 
     @cached_property
     def names(self) -> list[str]:
@@ -76,9 +77,30 @@ class Candidate:
         return np.isin(self.names, shared)
 
     @property
-    def precedence(self) -> tuple[bool, int, bool, int]:
+    def kept_own(self) -> Array:
+        """Marks the values that the user wants for each view."""
+        return np.zeros(len(self.names), bool)
+
+    @property
+    def is_named(self) -> bool:
+        return self.law is not None or self.is_rival
+
+    @property
+    def needs_own_units(self) -> bool:
+        """As where a bound other than 0 is in the data's units."""
+        return bool(np.any(np.isfinite(self.bounds) & (self.bounds != 0)))
+
+    def prior_nats(self, n_inputs: int) -> float:
+        """Of its form, with the signs of its fitted values or else of those to start from."""
+        typical = {name: float(np.median(column)) for name, column in self.known.items()}
+        typical = self.typical if len(self.values) else typical
+        return min(learnt_prior().nats(self.tree, n_inputs, typical), self.dearest)
+
+    @property
+    def precedence(self) -> tuple[bool, bool, int, bool, int]:
         """Among names for the same curves."""
-        return not self.is_favoured, int(np.sum(~self.is_shared)), self.is_raw, self.place
+        n_params = int(np.sum(~self.is_shared))
+        return not self.is_rival, not self.is_favoured, n_params, self.is_raw, self.place
 
     @property
     def n_negative(self) -> int:
@@ -103,7 +125,7 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        return self.evidence - self.nats
+        return self.evidence - self.nats - self.far_nats
 
     @property
     def typical(self) -> dict[str, float]:
@@ -122,36 +144,8 @@ def lettered(
     return Candidate(tree, known=known, factors=factors)
 
 
-def of_library(laws: Sequence[NamedLaw], n_inputs: int) -> Iterator[Candidate]:
-    for law in (one for one in laws if len(one.inputs) == n_inputs):
-        for order in permutations(range(n_inputs)):
-            spec = law.in_order(order)
-            yield Candidate(spec.sharing_nothing().free_tree, law, spec, is_usual=True)
-
-
-def as_chances(laws: Iterable[Candidate]) -> Iterator[Candidate]:
-    """Each without its amplitude, as the law of a chance is."""
-    for one in laws:
-        sign, factors = factors_of(one.tree)
-        kept = [part for part in factors if not isinstance(part[1], Symbol) or varies(part[1])]
-        if len(kept) == len(factors) - 1 and len(one.names) > 1:
-            nats = learnt_prior().nats(one.tree, n_inputs_of(one.tree))
-            yield replace(lettered(product(kept, sign), {}), is_usual=True, dearest=nats)
-
-
-def of_corpus(n_inputs: int) -> Iterator[Candidate]:
-    """The likeliest first, after a level that ignores the inputs."""
-    yield Candidate(Symbol("A"), is_usual=True)
-    yield from (Candidate(tree, is_usual=True) for tree in corpus_trees(n_inputs))
-
-
-@cache
-def corpus_trees(n_inputs: int) -> list[Node]:
-    inputs, spellings = trees.input_names(n_inputs), dict[object, dict[Node, None]]()
-    for tree in (one for one in corpus() if n_inputs_of(one) == n_inputs):
-        for order in permutations(inputs):
-            moved = dict(zip(inputs, map(Symbol, order), strict=True))
-            one = lettered(trees.substitute(tree, moved), {})
-            spellings.setdefault(one.key, {})[one.tree] = None
-    kept = [tree for alike in spellings.values() for tree in [*alike][:_SPELLINGS]]
-    return sorted(kept, key=lambda tree: learnt_prior().nats(tree, n_inputs))
+def of_model(model: Model, **known: Any) -> Candidate:
+    """A law that has been fitted already, by a search or as a rival."""
+    in_order = [name for name in trees.symbols(model.tree) if name in model.symbols]
+    is_shared = np.isin(in_order, model.constant_names)
+    return Candidate(lettered(model.tree, {}).tree, found=model, is_shared=is_shared, **known)

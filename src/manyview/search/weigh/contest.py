@@ -1,7 +1,6 @@
-"""Finds the laws of most weight: known forms and a search's, and then the best ones' neighbours."""
+"""The arena for formulas: quick fits of each law, and closer looks at those that may matter."""
 
 import math
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -9,32 +8,31 @@ import numpy as np
 
 from manyview.errors import UserError
 from manyview.expression import tree as trees
-from manyview.model.model import Model
 from manyview.search.discover.constraints import Constraints
+from manyview.search.loop import Budget
 from manyview.search.weigh.bench import EXACT, Bench
-from manyview.search.weigh.candidates import Candidate, lettered
+from manyview.search.weigh.candidates import Candidate
 from manyview.search.weigh.evidence import weigh
 from manyview.search.weigh.families import Kin, families
-from manyview.search.weigh.neighbours import neighbours
-from manyview.search.weigh.prior import learnt_prior
 from manyview.stats.cost import NATS_A_NEST
 from manyview.stats.pattern import effective_share
 
-_ROUNDS, _PARENTS, _CHILDREN = 3, 5, 110
+# These steer only the effort.
 _WEIGHED, _CLOSELY_WEIGHED = 70, 30  # of each round's laws
-_WORTH_BREEDING = 10.0  # nats behind the best
 _HOPELESS = 40.0
 _FINALISTS, _NAMED = 20, 14
+
+# The prior, beside that on a law's form.
 _NATS_FOR_UNITS = 2.0  # against a law that holds only in the data's own units
-_NATS_FOR_A_CASE = 3.0  # beyond those of the law that it is a special case of
+_NATS_IF_WILD = 3.0  # against one that runs wild beyond the rows
 _NATS_A_VALUE = 3.0  # in one view of many inputs, where a law's constants are mostly among those
-_DEAREST_NAME = 8.0  # nats, which is about what a law costs that the corpus has once
-_FAVOUR = 3.0  # nats for a law of the user's field or files
+DEAREST_NAME = 8.0  # nats, which is about what a law costs that the corpus has once
+FAVOUR = 3.0  # nats for a rival, or for a law of the user's field or files
 
 
 class Contest:
-    def __init__(self, bench: Bench, constraints: Constraints, deadline: float = math.inf) -> None:
-        self.bench, self.constraints, self.deadline = bench, constraints, deadline
+    def __init__(self, bench: Bench, constraints: Constraints, budget: Budget) -> None:
+        self.bench, self.constraints, self.budget = bench, constraints, budget
         self.n_inputs, self.share = len(bench.inputs), 1.0
         self.fitted: list[Candidate] = []
         self.weighed: list[Candidate] = []
@@ -43,131 +41,76 @@ class Contest:
         self._noise = 0.0
 
     @np.errstate(all="ignore")
-    def open(self, found: Sequence[Model], known: Sequence[Candidate]) -> None:
-        searched = [one for model in found if (one := self._of_model(model))]
-        first = [*self._explored(known)]
-        self._temper([*searched, *first])
-        self._weigh(
-            first, [*searched, *(one for one in first if one.law or not trees.varies(one.tree))]
-        )
+    def enter(self, laws: Sequence[Candidate]) -> None:
+        adopted = [law for law in laws if law.found and self._adopt(law)]
+        fresh = [*self._explored(law for law in laws if not law.found)]
+        if not self.weighed:
+            self.temper([*adopted, *fresh])
+        yardsticks = [law for law in fresh if law.is_named or not trees.varies(law.tree)]
+        self._weigh(fresh, [*adopted, *yardsticks])
 
-    @np.errstate(all="ignore")
-    def breed(self, effort: float) -> None:
-        bred: set[Candidate] = set()
-        n_rounds = math.ceil(effort * _ROUNDS)
-        for done in range(2 * n_rounds):
-            ranked = self.families()
-            if done >= n_rounds and ranked and bred & {*ranked[0].members}:  # it pays no longer
-                break
-            parents = [
-                kin
-                for kin in ranked[: 2 * _PARENTS]
-                if kin.score > ranked[0].score - _WORTH_BREEDING or kin in ranked[:2]
-                if not bred & {*kin.members}
-            ][:_PARENTS]
-            if not parents or time.monotonic() > self.deadline:
-                break
-            bred |= {kin.best for kin in parents}
-            children = self._children(parents, ranked[0].evidence)
-            self._weigh([*self._explored(children[: math.ceil(effort * _CHILDREN)])])
+    def is_worth_trying(self, law: Candidate) -> bool:
+        """A special case of another law gets a second try, since it may have lacked a start."""
+        is_special = law.dearest < math.inf and law.key not in self._retried
+        return (law.key not in self._seen or is_special) and not self._obstacle(law)
 
-    def rerun(self, first: "Contest", count: int = _FINALISTS) -> None:
-        """With the best laws of a contest on other rows or weights."""
-        ranked = first.families(with_obstacles=True)
+    def finalists_for(self, other: Bench, count: int = _FINALISTS) -> list[Candidate]:
+        """The best laws, with values to start from on other rows or weights."""
+        ranked = self.families(with_obstacles=True)
         named = [kin for kin in ranked if kin.named]
-        others = [kin for kin in ranked if not trees.varies(kin.best.tree)]
-        kept = [*dict.fromkeys([*ranked[:count], *named[: count // 2], *others])]
-        places = {view.name: at for at, view in enumerate(first.bench.views)}
-        rows, known = np.array([places.get(view.name, -1) for view in self.bench.views]), []
-        for one in dict.fromkeys(
-            one for kin in kept for one in (kin.best, kin.members[0], *kin.named)
-        ):
-            if one.found or (
-                first.bench.frame.origins.any()
-                and not one.is_raw
-                and not np.array_equal(first.bench.frame.origins, self.bench.frame.origins)
-            ):
+        levels = [kin for kin in ranked if not trees.varies(kin.best.tree)]
+        kept = [*dict.fromkeys([*ranked[:count], *named[: count // 2], *levels])]
+        places = {view.name: place for place, view in enumerate(self.bench.views)}
+        rows = np.array([places.get(view.name, -1) for view in other.views])
+        origins = self.bench.frame.origins
+        has_moved = origins.any() and not np.array_equal(origins, other.frame.origins)
+        found = [law for kin in ranked[: 2 * count] for law in kin.members if law.found]
+        finalists = [replace(law, evidence=-math.inf) for law in found]
+        others = [law for kin in kept for law in (kin.best, kin.members[0], *kin.named)]
+        for law in dict.fromkeys([*others, *(law for law in self.weighed if law.is_rival)]):
+            if law.found or (has_moved and not law.is_raw):
                 continue
-            factors = (
-                dict.fromkeys(one.names, 1.0)
-                if one.is_raw
-                else first.bench.factors(one, one.values)
-            )
-            columns = {
-                name: column * factors[name]
-                for name, column in zip(one.names, one.values.T, strict=True)
-            }
-            values = {
-                name: np.append(column, np.median(column))[rows] for name, column in columns.items()
-            }
-            known.append(replace(one, known=values, is_raw=True, evidence=-math.inf))
-        self.open(
-            [one.found for kin in ranked[: 2 * count] for one in kin.members if one.found], known
-        )
+            factors = {} if law.is_raw else self.bench.factors(law, law.values)
+            known = {}
+            for name, column in zip(law.names, law.values.T, strict=True):
+                raw = column * factors.get(name, 1.0)
+                known[name] = np.append(raw, np.median(raw))[rows]
+            finalists.append(replace(law, known=known, is_raw=True, evidence=-math.inf))
+        return finalists
 
     def is_exact(self, one: Candidate) -> bool:
         return one.variance < 10 * EXACT
 
-    def _of_model(self, model: Model) -> Candidate | None:
-        bench = self.bench
+    def _adopt(self, law: Candidate) -> bool:
+        """With the values that it was found with. False if the bench can't hold them."""
+        bench, model = self.bench, law.found
+        assert model
+        in_order = [name for name in trees.symbols(model.tree) if name in model.symbols]
         by_view = {
-            name: [*map(model.values_by_symbol(name).get, model.symbols)]
-            for name in model.parameters
+            name: [*map(model.values_by_symbol(name).get, in_order)] for name in model.parameters
         }
         usual = np.median([*by_view.values()], axis=0)  # for views that the search didn't see
         table = np.array([by_view.get(view.name, usual) for view in bench.views], float)
-        one = lettered(model.tree, dict(zip(model.symbols, table.T, strict=False)))
-        one.is_raw = True
-        bench.place(one)
-        one.values = np.reshape([one.known[name] for name in one.names], (-1, len(bench.views))).T
-        if not np.isfinite(one.values).all():
-            return None
-        in_order = [name for name in trees.symbols(model.tree) if name in model.symbols]
-        one.is_shared, one.found = np.isin(in_order, model.constant_names), model
-        bench.own_fits(one)
-        self._seen.add(one.key)
-        self.fitted.append(one)
-        return one
-
-    def _children(self, parents: Sequence[Kin], best: float) -> list[Candidate]:
-        """Those that the prior and their parent's evidence make the most promising."""
-        hopes: dict[object, tuple[float, Candidate]] = {}
-        for kin in parents:
-            parent = kin.best
-            factors = {} if parent.is_raw else self.bench.factors(parent, parent.values)
-            for child in neighbours(parent, self.n_inputs, factors):
-                # A simpler law gets a second try, since it may have failed for want of a start.
-                is_special = len(child.names) < len(parent.names) and child.known.keys() >= {
-                    *child.names
-                }
-                child.dearest = (
-                    kin.nats - self._for_values(parent) + _NATS_FOR_A_CASE
-                    if is_special
-                    else math.inf
-                )
-                is_new = child.key not in self._seen or (
-                    is_special and child.key not in self._retried
-                )
-                if is_new and not self._obstacle(child):
-                    typical = {name: float(np.median(one)) for name, one in child.known.items()}
-                    nats = min(
-                        learnt_prior().nats(child.tree, self.n_inputs, typical), child.dearest
-                    )
-                    hope = (
-                        max(parent.evidence - best, -_WORTH_BREEDING) - nats - 2 * len(child.names)
-                    )
-                    if hope > hopes.get(child.key, (-math.inf,))[0]:
-                        hopes[child.key] = hope, child
-        return [child for _, child in sorted(hopes.values(), key=lambda one: -one[0])]
+        law.known, law.is_raw = dict(zip(law.names, table.T, strict=True)), True
+        bench.place(law)
+        law.values = np.reshape([law.known[name] for name in law.names], (-1, len(table))).T
+        if not np.isfinite(law.values).all():
+            return False
+        bench.own_fits(law)
+        self._seen.add(law.key)
+        self.fitted.append(law)
+        return True
 
     def _obstacle(self, one: Candidate) -> str:
+        if one.is_rival:
+            return ""
         one.tree = self.constraints.respelled(one.tree)
-        return self.constraints.broken_by_formula(one.tree, is_named=one.law is not None)
+        return self.constraints.broken_by_formula(one.tree, is_named=one.spec is not None)
 
     def _explored(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
         for one in candidates:
             one.obstacle = self._obstacle(one)
-            if (one.obstacle and not one.law) or time.monotonic() > self.deadline:
+            if (one.obstacle and not one.law) or (self.budget.is_spent and self.fitted):
                 continue
             self._seen.add(one.key)
             self._retried |= {one.key} if one.dearest < math.inf else set()
@@ -178,7 +121,7 @@ class Contest:
                 self.fitted.append(one)
                 yield one
 
-    def _temper(self, laws: Sequence[Candidate]) -> None:
+    def temper(self, laws: Sequence[Candidate]) -> None:
         """Rows count for less if the best law leaves residuals that are correlated."""
         if laws and not self.bench.is_sparse:
             spare = [(one, self.bench.n_rows - len(one.names) * len(one.squares)) for one in laws]
@@ -225,8 +168,9 @@ class Contest:
             (self.constraints.max_params, self.constraints.max_constants),
         )
         for one in laws:
-            if one.evidence > -math.inf and (one.found or self._keeps_to_limits(one)):
+            if one.evidence > -math.inf and self._keeps_to_limits(one):
                 self._price(one)
+                one.far_nats = _NATS_IF_WILD * self.bench.wildness(one)
                 self.weighed.append(one)
 
     def families(self, with_obstacles: bool = False) -> list[Kin]:
@@ -238,7 +182,7 @@ class Contest:
 
     def _keeps_to_limits(self, one: Candidate) -> bool:
         """To the user's units, bounds and trends. A named law stays in any case, as an outsider."""
-        if not self.constraints.limits_curves:
+        if not (self.constraints.limits_far if one.found else self.constraints.limits_curves):
             return True
         try:
             obstacle = self.constraints.broken_by_curves(
@@ -247,9 +191,9 @@ class Contest:
         except UserError:
             return False
         one.obstacle = one.obstacle or obstacle
-        return bool(one.law) or not obstacle
+        return one.is_named or not obstacle
 
-    def _for_values(self, one: Candidate) -> float:
+    def nats_for_values(self, one: Candidate) -> float:
         return (
             _NATS_A_VALUE * len(one.names)
             if len(self.bench.views) == 1 and self.n_inputs > 2
@@ -257,7 +201,7 @@ class Contest:
         )
 
     def _price(self, one: Candidate) -> None:
-        nats = min(learnt_prior().nats(one.tree, self.n_inputs, one.typical), one.dearest)
+        nats = one.prior_nats(self.n_inputs)
         nats += _NATS_FOR_UNITS * one.is_raw + NATS_A_NEST * one.n_nests
-        nats += self._for_values(one)
-        one.nats = min(nats, _DEAREST_NAME) - _FAVOUR * one.is_favoured if one.law else nats
+        nats += self.nats_for_values(one)
+        one.nats = min(nats, DEAREST_NAME) - FAVOUR * one.is_favoured if one.is_named else nats

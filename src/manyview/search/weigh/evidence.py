@@ -294,15 +294,19 @@ class _Batch:
         shares = self._mode(self.everyone, np.zeros_like(self.is_shared)).shares.mean(axis=2)
         ranks = np.argsort(np.argsort(shares, axis=0), axis=0).clip(max=_MOST_IN_DOUBT)
         pinned, ways = np.transpose([law.pinned for law in self.laws]), []
+        kept_own = np.transpose([law.kept_own for law in self.laws])
+        ranks[pinned | kept_own] = _MOST_IN_DOUBT
+        is_in_doubt = np.any(ranks == np.arange(_MOST_IN_DOUBT)[:, None, None], axis=1)
         for marks in product([False, True], repeat=min(self.n_values, _MOST_IN_DOUBT)):
-            is_shared = np.array([*marks, False])[ranks][..., None]
+            is_shared = (np.array([*marks, False])[ranks.clip(max=len(marks))] | pinned)[..., None]
             mode = self._mode(self.everyone, is_shared)
             step = self.centres + mode.shift + mode.deviations - self.linear
             moves = np.einsum("crbv,cbv->rbv", self.factors[:-1], step)
             gain = np.sum(moves * (self.factors[-1] - moves / 2), axis=(0, 2))
             evidence = self._without_misfit(is_shared, mode, mode.deviations)
             evidence += gain * self.share / self.variance
-            is_barred = (pinned & ~is_shared[..., 0]).any(axis=0) | np.isnan(evidence)
+            is_repeat = (np.array(marks)[:, None] & ~is_in_doubt[: len(marks)]).any(axis=0)
+            is_barred = is_repeat | np.isnan(evidence)
             ways.append((is_shared, np.where(is_barred, -np.inf, evidence), self.linear + step))
         is_shared, evidences, linear = map(np.array, zip(*ways, strict=True))
         return is_shared, evidences, linear

@@ -16,7 +16,7 @@ from itertools import groupby
 from manyview.expression.tree import Call, Node, input_column, role, symbol_order, symbols, walk
 from manyview.model.parser import parse
 from manyview.search.weigh.shapes import Outline, Shape, n_slots, parts_of
-from manyview.specifying.library.laws import load_library
+from manyview.specifying.library.laws import built_in_from
 
 _DISCOUNT, _NOVELTY = 0.7, 5.0
 _NEW_CHOICE = 0.1  # the chance of one particular function, power or number that has never been seen
@@ -126,4 +126,6 @@ def corpus() -> list[Node]:
 
 @cache
 def learnt_prior() -> Prior:
-    return Prior([*corpus(), *(law.spec.sharing_nothing().free_tree for law in load_library())])
+    """It doesn't learn from accepted.yaml, so that a benchmark can leave out one of those laws."""
+    named = [law.spec.sharing_nothing().free_tree for law in built_in_from("laws.yaml")]
+    return Prior([*corpus(), *named])

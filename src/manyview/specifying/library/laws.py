@@ -26,7 +26,7 @@ MAX_BYTES = 2_000_000
 _DEEPEST = 20
 FORMAT = 1
 
-_BUILT_IN = [Path(__file__).with_name(name) for name in ("laws.yaml", "rates.yaml")]
+_BUILT_IN = "laws.yaml", "accepted.yaml", "rates.yaml"
 _KEYS = ("formula", "field", "source", "aliases", "inputs", "values", "derived")
 _QUANTITY_KEYS = ("meaning", "range", "typical", "log")
 
@@ -150,7 +150,12 @@ def _folded(text: str) -> str:
 
 @cache
 def _built_in() -> list[NamedLaw]:
-    return [law for path in _BUILT_IN for law in _read(path)]
+    return [law for name in _BUILT_IN for law in built_in_from(name)]
+
+
+@cache
+def built_in_from(file: str) -> list[NamedLaw]:
+    return _read(Path(__file__).with_name(file))
 
 
 def _read(path: Path) -> list[NamedLaw]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Floats, View, joined
+from manyview.inference.forecast import forecast
 from manyview.model.families.family import LOG_ROOT_2PI, Family
 from manyview.model.model import Model
 from manyview.studies.common.scoring.scores import BAND_LEVEL
@@ -72,6 +73,10 @@ class Forecast:
 
     @cached_property
     def predicted(self) -> Floats:
+        if self.model.has_forecast:
+            return np.concatenate(
+                [forecast(self.model, view.X, view.name) for view in self.rows.views]
+            )
         return np.broadcast_to(self.model.stacked_curves(self.rows.views), self.rows.y.shape)
 
     @cached_property

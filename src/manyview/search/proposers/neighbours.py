@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product as product_of
@@ -15,13 +15,70 @@ from manyview.expression.algebra import ONE, factors_of, is_call, operands, prod
 from manyview.expression.evaluate import evaluate
 from manyview.expression.tree import Call, Node, Number, Symbol, call, role, varies
 from manyview.native.finish.finishing import shortenings
-from manyview.search.weigh.candidates import POWERS, Candidate, corpus_trees, lettered
+from manyview.search.proposers.known import corpus_trees
+from manyview.search.weigh.candidates import POWERS, Candidate, lettered
+from manyview.search.weigh.contest import Contest
+from manyview.search.weigh.families import Kin
 from manyview.search.weigh.shapes import Outline, n_slots, parts_of
 
 _COMMON_FACTORS, _COMMON_TERMS = 16, 9
 _USUAL_POWERS = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 1.5, 2, 2.5, 3, 4, 5, 6])
 _PLAIN_NUMBERS, _NEARLY = ((), (2.0,), (3.0,), (4.0,), (math.pi,), (2.0, math.pi)), 0.04
 _NEW = Symbol("NEW")
+_NATS_FOR_A_CASE = 3.0  # in the prior, beyond those of the law that it is a special case of
+
+# These steer only the effort.
+_ROUNDS, _PARENTS, _CHILDREN = 3, 5, 110
+_WORTH_BREEDING = 10.0  # nats behind the best
+
+Children = Callable[[Candidate], Iterable[Candidate]]
+
+
+def of_the_best(
+    contest: Contest, effort: float, children_of: Children | None = None
+) -> Iterator[list[Candidate]]:
+    """Rounds of the leaders' neighbours. There are more while a new law takes the lead."""
+
+    def of_formula(parent: Candidate) -> Iterable[Candidate]:
+        factors = {} if parent.is_raw else contest.bench.factors(parent, parent.values)
+        return neighbours(parent, contest.n_inputs, factors)
+
+    bred: set[Candidate] = set()
+    n_rounds = math.ceil(effort * _ROUNDS)
+    for done in range(2 * n_rounds):
+        ranked = contest.families()
+        if done >= n_rounds and ranked and bred & {*ranked[0].members}:
+            return
+        parents = [
+            kin
+            for kin in ranked[: 2 * _PARENTS]
+            if kin.score > ranked[0].score - _WORTH_BREEDING or kin in ranked[:2]
+            if not bred & {*kin.members}
+        ][:_PARENTS]
+        if not parents:
+            return
+        bred |= {kin.best for kin in parents}
+        children = _promising(contest, parents, ranked[0].evidence, children_of or of_formula)
+        yield children[: math.ceil(effort * _CHILDREN)]
+
+
+@np.errstate(all="ignore")
+def _promising(
+    contest: Contest, parents: Sequence[Kin], best: float, children_of: Children
+) -> list[Candidate]:
+    """Their children, in the order of the hope that the prior and the parent's evidence give."""
+    hopes: dict[object, tuple[float, Candidate]] = {}
+    for kin in parents:
+        parent = kin.best
+        for child in children_of(parent):
+            if len(child.names) < len(parent.names) and child.known.keys() >= {*child.names}:
+                child.dearest = kin.nats - contest.nats_for_values(parent) + _NATS_FOR_A_CASE
+            if contest.is_worth_trying(child):
+                hope = max(parent.evidence - best, -_WORTH_BREEDING)
+                hope -= child.prior_nats(contest.n_inputs) + 2 * len(child.names)
+                if hope > hopes.get(child.key, (-math.inf,))[0]:
+                    hopes[child.key] = hope, child
+    return [child for _, child in sorted(hopes.values(), key=lambda pair: -pair[0])]
 
 
 def neighbours(
@@ -64,7 +121,7 @@ def _with_plain_numbers(parent: Candidate, factors: Mapping[str, Floats]) -> Ite
         *({name: one} for name, one in (*numbers.items(), *ties.items())),
     ):
         if changes and (tree := trees.substitute(parent.tree, changes)):
-            yield _tidied(
+            yield tidied(
                 trees.substitute(tree, {name: numbers[name] for name in numbers if name in changes})
             )
 
@@ -80,11 +137,11 @@ def _plain(value: float, unit: Node) -> Node | None:
     return None
 
 
-def _tidied(node: Node) -> Node:
+def tidied(node: Node) -> Node:
     """Without factors of 1."""
     if not isinstance(node, Call):
         return node
-    node = call(node.operator, *map(_tidied, node.operands))
+    node = call(node.operator, *map(tidied, node.operands))
     if is_call(node, "add", "sub"):
         return total(terms_of(node))
     sign, factors = factors_of(node)

@@ -1,0 +1,156 @@
+"""The answer of any search, from the families of laws that its arena has scored."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from manyview.core.views import Floats
+from manyview.errors import UserError
+from manyview.estimation.fitting import Method
+from manyview.model.covariance.structures import SERIAL
+from manyview.search.answer.edge import Edge
+from manyview.search.answer.finishing import Entry, Finisher
+from manyview.search.answer.forecast import IN_BANDS, with_forecast, with_shortlist_in_bands
+from manyview.search.answer.naming import naming_of
+from manyview.search.answer.shortlist import LONGEST, finalists, joined_by, shortlist
+from manyview.search.answer.verdict import verdict_on
+from manyview.search.discover.proposal import Proposal
+from manyview.search.loop import Budget
+from manyview.search.weigh.families import Kin
+from manyview.search.weigh.posterior import posterior
+from manyview.specifying.specification import Specification
+from manyview.stats.selection import Scored, Selection
+
+_FINALISTS = 14  # from 10 to 24 gave forecasts that were as good
+# Of more views or rows there are fewer finalists, since each is fitted to all, and then stored.
+_VIEWS_IN_ALL, _ROWS_IN_ALL, _FEWEST_FINALISTS = 1000, 1_000_000, 3
+
+
+@dataclass(frozen=True)
+class Answer:
+    proposal: Proposal  # whose selection has only the shortlist
+    method: Method  # by which the chosen law's values were fitted
+    entries: Sequence[Entry]  # all that were fitted to all rows, the chosen first
+
+
+def answer(
+    families: Sequence[Kin],
+    finisher: Finisher,
+    budget: Budget,
+    rivals: Sequence[Specification] = (),
+    exact_at: Floats | None = None,
+) -> Answer | None:
+    """None if no law keeps to the limits. After Ctrl-C, only the best law is finished."""
+    laws = [kin for kin in families if not finisher.is_level(kin)] or families
+    if not budget.is_interrupted:
+        try:
+            return _in_full(laws, families, finisher, rivals, exact_at)
+        except KeyboardInterrupt:
+            budget.is_interrupted = True
+    if not (entries := finalists(laws, finisher, room=1)):
+        return None
+    chosen = replace(finisher.polished(entries[0]), weight=0.0)
+    verdict, only = verdict_on(chosen, families, finisher), _listed([chosen], finisher)[0]
+    selection = of_shortlist([replace(only, weight=None)])
+    proposal = Proposal(selection, naming_of(chosen, verdict), chosen.spec, verdict=verdict)
+    return Answer(replace(proposal, ended_by="interrupt"), _method(chosen, finisher), [chosen])
+
+
+def _in_full(
+    laws: Sequence[Kin],
+    families: Sequence[Kin],
+    finisher: Finisher,
+    rivals: Sequence[Specification],
+    exact_at: Floats | None,
+) -> Answer | None:
+    views, n_rows = finisher.views, sum(map(len, finisher.views))
+    room = min(_FINALISTS, _VIEWS_IN_ALL // len(views), _ROWS_IN_ALL // n_rows)
+    room = max(room, _FEWEST_FINALISTS)
+    if not finisher.forecasts:  # only a forecast has a use for laws of little weight
+        likely = sum(own.weight >= IN_BANDS for own in posterior(laws, finisher.n_parts))
+        room = max(min(room, likely, LONGEST), 2)
+    if not (found := finalists(laws, finisher, room)):
+        return None
+    entries = [finisher.polished(found[0])]
+    for entry in (*found[1:], *_rivals(rivals, laws, found, finisher)):
+        entries = joined_by(entries, entry, views)
+
+    misfit = noise_share = None
+    if finisher.holds_out:
+        n_params = max(entry.model.n_params for entry in entries)
+        edge = Edge(views, finisher.method, entries[0].model, n_params)
+        entries = [replace(entry, edge=edge.error(entry.spec)) for entry in entries]
+        misfit = edge.misfit(entries[0].model)
+        entries = _with_errors(entries, finisher)
+        if finisher.forecasts:
+            model, noise_share = with_forecast(entries[0].model, entries, finisher, exact_at)
+            entries[0] = replace(entries[0], model=model)
+
+    chosen, verdict = entries[0], verdict_on(entries[0], families, finisher)
+    verdict = replace(verdict, misfit=misfit, noise=misfit and noise_share and misfit * noise_share)
+    selection = of_shortlist(_listed(shortlist(entries, n_rows), finisher))
+    proposal = Proposal(selection, naming_of(chosen, verdict), chosen.spec, verdict=verdict)
+    proposal = with_shortlist_in_bands(proposal, views) if finisher.holds_out else proposal
+    return Answer(proposal, _method(chosen, finisher), entries)
+
+
+def _rivals(
+    specs: Sequence[Specification], laws: Sequence[Kin], found: Sequence[Entry], finisher: Finisher
+) -> list[Entry]:
+    """As the user wrote them. Each has the weight of its family, unless a finalist has that."""
+    entries = []
+    for spec in specs:
+        weight = sum(
+            hypothesis.weight
+            for hypothesis in posterior(laws, finisher.n_parts)
+            if all(entry.kin is not hypothesis.kin for entry in found)
+            if any(law.spec and law.spec.tree == spec.tree for law in hypothesis.kin.members)
+        )
+        entries.append(replace(finisher.rival(spec), weight=weight))
+    return entries
+
+
+def _with_errors(entries: Sequence[Entry], finisher: Finisher) -> list[Entry]:
+    """The laws of some weight get their uncertainties.
+
+    Residuals that are correlated along an input are as likely the fault of every law that was tried
+    as that of the noise. So they halve all weights.
+    """
+    best = finisher.estimate(entries[0].spec)
+    trust = 0.5 if best.dependence == SERIAL else 1.0
+    known = [replace(entries[0], model=best.model, weight=trust * entries[0].weight)]
+    for entry in entries[1:]:
+        model = entry.model
+        with suppress(UserError, np.linalg.LinAlgError):
+            model = finisher.estimate(entry.spec).model if entry.weight >= 3 * IN_BANDS else model
+        known.append(replace(entry, model=model, weight=trust * entry.weight))
+    return known
+
+
+def _listed(entries: Sequence[Entry], finisher: Finisher) -> list[Scored]:
+    working, listed = finisher.method.family.working(finisher.views, entries[0].model), []
+    for entry in entries:
+        scored = finisher.scored(entry.model, working)
+        behind = _log_odds(entries[0]) - _log_odds(entry)
+        figures = {**scored.criteria, "tempered": max(behind, 0.0)}
+        about = entry.weight, entry.name, entry.edge, entry.is_rival
+        listed.append(Scored(entry.model, scored.loss, figures, None, *about))
+    return listed
+
+
+def _log_odds(entry: Entry) -> float:
+    return entry.kin.score + math.log(entry.hypothesis.chance) if entry.hypothesis else -math.inf
+
+
+def _method(chosen: Entry, finisher: Finisher) -> Method:
+    """Its intervals allow for the chance that the views don't share what the search has shared."""
+    shared = [name for name in chosen.spec.constants if name not in chosen.pinned]
+    unsure = [chosen.spec.symbols[name] for name in shared] if len(finisher.views) > 1 else []
+    return replace(finisher.method.of(chosen.spec), unsure=unsure)
+
+
+def of_shortlist(listed: list[Scored]) -> Selection:
+    return Selection(listed[0], listed[:1], listed[:1], [], shortlist=listed)

@@ -1,0 +1,1 @@
+"""Each proposer puts laws forward, round by round, and sees how the earlier ones fared."""

@@ -1,0 +1,72 @@
+"""The chance that each law is the true one, beside the chance that none of them is.
+
+The laws that were tried are only a sample of those that might have been. So each stands in for
+untried ones that fit as well as it does. Where many laws fit alike, or where the best is a strange
+formula, "none of these" therefore gets much of the weight.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from manyview.core import special
+from manyview.core.views import Array, Floats
+from manyview.search.weigh.families import Kin
+
+_LIKELY = 0.15  # the chance from which a second way of sharing is a hypothesis of its own
+
+
+class Calibration(NamedTuple):
+    temperature: float  # divides the logarithms of all odds
+    untried: float  # nats by which an untried law is less likely than the best law's form
+    rarity: float  # by how much that falls for each nat that the best law's form costs
+
+
+# benchmarks/calibration.py sets these by maximum likelihood, on simulations of known laws.
+CALIBRATION = Calibration(temperature=1.15, untried=4.0, rarity=0.1)
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """A family of curves, with one way in which the views share its values."""
+
+    kin: Kin
+    is_shared: Array
+    chance: float  # of that way, if the family is right
+    weight: float
+
+
+def posterior(families: Sequence[Kin], n_parts: int, barred: float = -math.inf) -> list[Hypothesis]:
+    """The best first. What their weights leave of 1 is the weight of all other laws.
+
+    `n_parts` counts a law's inputs or rates, with which the cost of a usual form grows. `barred` is
+    the score of a law that only the user's caps keep out.
+    """
+    if not families:
+        return []
+    scores, nats = np.array([(kin.score, kin.nats) for kin in families]).T
+    weights = family_weights(scores, nats, n_parts, barred)
+    hypotheses = [
+        Hypothesis(kin, is_shared, chance, weight * chance)
+        for kin, weight in zip(families, weights.tolist(), strict=True)
+        for rank, (is_shared, chance) in enumerate(kin.best.sharings or [(kin.best.is_shared, 1.0)])
+        if not rank or chance > _LIKELY
+    ]
+    return sorted(hypotheses, key=lambda own: (-own.weight, -own.kin.score))
+
+
+def family_weights(
+    scores: Floats,
+    nats: Floats,
+    n_parts: int,
+    barred: float = -math.inf,
+    calibration: Calibration = CALIBRATION,
+) -> Floats:
+    """From each family's log posterior odds, and the part of them that its prior takes."""
+    cost = nats[np.argmax(scores)]
+    stand_ins = scores + nats - cost - calibration.untried + calibration.rarity * cost / n_parts
+    every = np.concatenate([scores, stand_ins, [barred]])
+    return np.asarray(special.softmax(every / calibration.temperature)[: len(scores)])
