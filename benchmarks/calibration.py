@@ -19,7 +19,7 @@ from common import is_true_law, law_table
 from scipy.optimize import minimize
 
 from manyview.search import formulas
-from manyview.search.weigh.posterior import CALIBRATION, Calibration, family_weights
+from manyview.search.weigh.posterior import CALIBRATION, Calibration, family_weights, reweighed
 from manyview.studies.race.known_laws import experiment
 
 STORED = Path(__file__).with_name("calibration.json.xz")
@@ -30,7 +30,7 @@ KEPT = 40  # families of a search. The others have next to no weight.
 
 def simulate(row, key, noise, n_rows):
     """Each family's score and prior. Then for each finalist: its family, the chance of its sharing,
-    and whether it is the true law."""
+    the nats that the edge counts against it, and whether it is the true law."""
     law, split = experiment(row, key, noise, n_rows)
     answer, seen = formulas.answer, {}
 
@@ -50,6 +50,7 @@ def simulate(row, key, noise, n_rows):
             [
                 laws.index(entry.kin),
                 round(entry.hypothesis.chance, 3),
+                round(entry.edge_nats, 2),
                 is_true_law(entry.model, law, split.test),
             ]
             for entry in seen["answer"].entries
@@ -61,8 +62,8 @@ def simulate(row, key, noise, n_rows):
 def weights_and_truths(case, calibration):
     scores, nats = np.array([case["scores"], case["nats"]])
     weights = family_weights(scores, nats, case["inputs"], calibration=calibration)
-    places, chances, is_true = map(np.array, zip(*case["finalists"], strict=True))
-    return weights[places] * chances, is_true
+    places, chances, edge_nats, is_true = map(np.array, zip(*case["finalists"], strict=True))
+    return reweighed(weights[places] * chances, edge_nats), is_true
 
 
 def surprise(numbers, cases):
@@ -84,7 +85,9 @@ def show(cases, calibration):
 if __name__ == "__main__":
     if sys.argv[1:] == ["simulate"]:
         rows = [row for table in TABLES for row in law_table(table)]
-        jobs = [(row, [7, number], *design) for number, row in enumerate(rows) for design in DESIGNS]
+        jobs = [
+            (row, [7, number], *design) for number, row in enumerate(rows) for design in DESIGNS
+        ]
         with Pool() as pool:
             STORED.write_bytes(lzma.compress(json.dumps(pool.starmap(simulate, jobs, 1)).encode()))
     cases = json.loads(lzma.decompress(STORED.read_bytes()))

@@ -28,6 +28,7 @@ datasets: [
 
 # Each recipe credits the people who made the measurements. The accepted laws are model-labelled:
 # a language model found them in the data's source, or recalled them where the comment says so.
+# A law has a `name` if it entered the library because of its dataset. `fit` must do without it there.
 dataset_definitions:
   pion:
     recipe: data/recipes/pion.yaml
@@ -35,6 +36,7 @@ dataset_definitions:
     sigma: sigma
     edge: {input: s, scale: log}
     law: # Donnachie and Landshoff; recalled
+      name: two-powers
       formula: Xp*s**eps + Y*s**(-eta)
       shared: [eps, eta]
       bounds: {eps: [0, null], eta: [0, null]}
@@ -76,6 +78,7 @@ dataset_definitions:
     y: y
     edge: {input: A}
     law: # Bethe-Weizsäcker, with a pairing term for each view; recalled
+      name: bethe-weizsaecker
       formula: av*A - a_s*A**(2/3) - ac*Z*(Z - 1)/A**(1/3) - aa*(A - 2*Z)**2/A + d/sqrt(A)
       shared: [av, a_s, ac, aa]
     label: Nuclei
@@ -86,6 +89,7 @@ dataset_definitions:
     y: y
     edge: {input: T}
     law: # Vogel-Fulcher-Tammann; recalled
+      name: log-viscosity
       formula: A + B/(T - T0)
       bounds: {T0: [0, null]}
     label: Silicate melts
@@ -97,6 +101,7 @@ dataset_definitions:
     sigma: sigma
     edge: {input: Tr}
     law: # Wagner; recalled
+      name: wagner
       formula: Pc*exp((a*(1 - Tr) + b*(1 - Tr)**1.5 + c*(1 - Tr)**2.5 + d*(1 - Tr)**5)/Tr)
     label: Vapour pressure
     x_label: Reduced temperature
@@ -108,6 +113,7 @@ dataset_definitions:
     sigma: sigma
     edge: {input: V, side: low}
     law: # Birch-Murnaghan, to third order; recalled
+      name: birch-murnaghan
       formula: 1.5*K0*((V0/V)**(7/3) - (V0/V)**(5/3))*(1 + 0.75*(Kp - 4)*((V0/V)**(2/3) - 1))
       shared: [Kp]
       bounds: {V0: [0, null], K0: [0, null]}
@@ -139,6 +145,7 @@ dataset_definitions:
     y: y
     edge: {input: i}
     law: # Kim, Lee, Srinivasan and Chamberlin; recalled
+      name: polarization-curve
       formula: E0 - b*log(i) - R*i - m*exp(n*i)
       bounds: {b: [0, null], R: [0, null], m: [0, null], n: [0, null]}
     label: Fuel cell
@@ -171,6 +178,7 @@ dataset_definitions:
     y: y
     edge: {input: N, scale: log}
     law: # Beddington-DeAngelis
+      name: beddington-deangelis
       formula: a*N/(1 + b*N + c*P)
       bounds: {a: [0, null], b: [0, null], c: [0, null]}
     label: Feeding rates
@@ -182,6 +190,7 @@ dataset_definitions:
     sigma: sigma
     edge: {input: N, scale: log}
     law: # Rogers, with Arditi and Akçakaya's interference; recalled
+      name: arditi-akcakaya
       formula: N*(1 - exp(-a*P/(P**m + b*N)))
       bounds: {a: [0, null], b: [0, null], m: [0, null]}
     label: Parasitoid attacks
@@ -236,6 +245,7 @@ dataset_definitions:
     y: y
     edge: {input: Ci, scale: log}
     law: # Farquhar, von Caemmerer and Berry
+      name: farquhar
       formula: (Ci - G)*min(Vc/(Ci + Km), J/(4*Ci + 8*G)) - Rd
       shared: [G, Km, Vc]
       bounds: {G: [0, null], Km: [0, null], Vc: [0, null], J: [0, null], Rd: [0, null]}
@@ -247,6 +257,7 @@ dataset_definitions:
     y: y
     edge: {input: t}
     law: # Wiser, Ribeck and Lenski's power law; recalled
+      name: shifted-power
       formula: (b*t + 1)**a
       bounds: {a: [0, null], b: [0, null]}
     label: E. coli fitness
@@ -258,6 +269,7 @@ dataset_definitions:
     sigma: sigma
     edge: {input: ct}
     law: # The complementary log-log line, with Abbott's control mortality; recalled
+      name: cloglog-mortality
       formula: 1 - (1 - c)*exp(-exp(a + b*ct))
       bounds: {c: [0, 1]}
     label: Fumigation
@@ -268,6 +280,7 @@ dataset_definitions:
     y: y
     edge: {input: t, scale: log}
     law: # Three compartments; recalled
+      name: three-phase-decay
       formula: A*exp(-k1*t) + B*exp(-k2*t) + C*exp(-k3*t)
       bounds: {A: [0, null], B: [0, null], C: [0, null], k1: [0, null], k2: [0, null], k3: [0, null]}
       errors: relative
@@ -280,6 +293,7 @@ dataset_definitions:
     y: y
     edge: {input: N}
     law: # Reid's form of Mitscherlich's curve
+      name: weibull-response
       formula: a - b*exp(-(N/s)**d)
       bounds: {a: [0, null], b: [0, null], s: [0, null], d: [0, null]}
     label: Grass yield
@@ -290,6 +304,7 @@ dataset_definitions:
     y: y
     edge: {input: P}
     law: # Heady's square-root surface
+      name: square-root-surface
       formula: a + b*P + c*X + d*sqrt(P) + f*sqrt(X) + g*sqrt(P*X)
     label: Two fertilisers
     x_label: Phosphorus
@@ -299,6 +314,7 @@ dataset_definitions:
     y: y
     edge: {input: t}
     law: # Bass; recalled
+      name: bass
       formula: M*(1 - exp(-(p + q)*t))/(1 + q/p*exp(-(p + q)*t))
       bounds: {M: [0, 100], p: [0, null], q: [0, null]}
     label: Crop adoption

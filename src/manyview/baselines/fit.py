@@ -6,7 +6,7 @@ from typing import Any
 from manyview.engines.contract import Candidate, Outcome, Support, Task
 from manyview.expression.tree import input_names
 
-REVISION = 1
+REVISION = 2
 ENV = "fit"
 SUPPORT = Support(
     package="numba",

@@ -6,7 +6,7 @@ from typing import Any
 from manyview.baselines import fit
 from manyview.engines.contract import Outcome, Task
 
-REVISION = 1
+REVISION = 2
 ENV = fit.ENV
 SUPPORT = replace(fit.SUPPORT, takes_limits=True, searches=False)
 

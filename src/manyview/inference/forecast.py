@@ -70,7 +70,8 @@ def belief_of(model: Model, X: Floats, view: str) -> Belief | None:
     unit = missed.unit * family.spread_at(X, curve) * np.abs(curve) ** missed.power
     columns = np.vstack([np.broadcast_to(jacobian, (len(jacobian), len(X))), terms * unit])
 
-    shift = np.array(missed.shift) @ columns
+    # With several inputs, a sum of one curve for each is too rough a picture to correct the law by.
+    shift = np.array(missed.shift) @ columns * (X.shape[1] == 1)
     centre = family.interval(curve, shift)[1] if family.IN_LOGS else curve + shift
     unexplained = missed.size * np.sqrt(np.maximum(1 - np.sum(terms**2, axis=0), 0))
     departure = _DEPARTURE * missed.rise * distance_beyond(shares)

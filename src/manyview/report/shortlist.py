@@ -40,7 +40,11 @@ def closeness_lines(result: Findings) -> Iterator[str]:
     chosen, *others = result.shortlist
     if chosen.edge is None:
         return
-    named = min((law for law in others if law.name not in (None, chosen.name)), key=lambda law: law.loss, default=None)
+    named = min(
+        (law for law in others if law.name not in (None, chosen.name)),
+        key=lambda law: law.loss,
+        default=None,
+    )
     errors = [f"{_share(chosen.edge)} for this law"] + [
         f"{_share(law.edge)} for {f'your {law.model.formula}' if law.is_rival else law.name}"
         for law in others

@@ -20,7 +20,7 @@ from manyview.search.answer.verdict import verdict_on
 from manyview.search.discover.proposal import Proposal
 from manyview.search.loop import Budget
 from manyview.search.weigh.families import Kin
-from manyview.search.weigh.posterior import posterior
+from manyview.search.weigh.posterior import edge_nats, posterior, reweighed
 from manyview.specifying.specification import Specification
 from manyview.stats.selection import Scored, Selection
 
@@ -74,15 +74,22 @@ def _in_full(
         room = max(min(room, likely, LONGEST), 2)
     if not (found := finalists(laws, finisher, room)):
         return None
-    entries = [finisher.polished(found[0])]
-    for entry in (*found[1:], *_rivals(rivals, laws, found, finisher)):
+    edge = None
+    if finisher.holds_out:
+        n_params = max(entry.model.n_params for entry in found)
+        edge = Edge(views, finisher.method, found[0].model, n_params)
+        found = [_tried_on(edge, entry) for entry in found]
+        found = _reweighed(found) if finisher.forecasts else found
+    first, *others = (
+        _tried_on(edge, entry)
+        for entry in (finisher.polished(found[0]), *_rivals(rivals, laws, found, finisher))
+    )
+    entries = [first]
+    for entry in (*found[1:], *others):
         entries = joined_by(entries, entry, views)
 
     misfit = noise_share = None
-    if finisher.holds_out:
-        n_params = max(entry.model.n_params for entry in entries)
-        edge = Edge(views, finisher.method, entries[0].model, n_params)
-        entries = [replace(entry, edge=edge.error(entry.spec)) for entry in entries]
+    if edge:
         misfit = edge.misfit(entries[0].model)
         entries = _with_errors(entries, finisher)
         if finisher.forecasts:
@@ -95,6 +102,21 @@ def _in_full(
     proposal = Proposal(selection, naming_of(chosen, verdict), chosen.spec, verdict=verdict)
     proposal = with_shortlist_in_bands(proposal, views) if finisher.holds_out else proposal
     return Answer(proposal, _method(chosen, finisher), entries)
+
+
+def _tried_on(edge: Edge | None, entry: Entry) -> Entry:
+    return replace(entry, edge=edge.error(entry.spec)) if edge else entry
+
+
+def _reweighed(entries: Sequence[Entry]) -> list[Entry]:
+    """By how they did on the edge, the likeliest first."""
+    nats = edge_nats(np.array([entry.edge or 0.0 for entry in entries]))
+    weights = reweighed(np.array([entry.weight for entry in entries]), nats)
+    judged = [
+        replace(entry, weight=weight, edge_nats=against)
+        for entry, weight, against in zip(entries, weights.tolist(), nats.tolist(), strict=True)
+    ]
+    return sorted(judged, key=lambda entry: -entry.weight)
 
 
 def _rivals(
@@ -142,7 +164,9 @@ def _listed(entries: Sequence[Entry], finisher: Finisher) -> list[Scored]:
 
 
 def _log_odds(entry: Entry) -> float:
-    return entry.kin.score + math.log(entry.hypothesis.chance) if entry.hypothesis else -math.inf
+    if not entry.hypothesis:
+        return -math.inf
+    return entry.kin.score + math.log(entry.hypothesis.chance) - entry.edge_nats
 
 
 def _method(chosen: Entry, finisher: Finisher) -> Method:

@@ -36,7 +36,8 @@ class Entry:
     hypothesis: Hypothesis | None = None  # or else it is a rival, as the user wrote it
     candidate: Candidate | None = None  # the spelling that stands for the hypothesis
     weight: float = 0.0
-    edge: float | None = None
+    edge: float | None = None  # its error there
+    edge_nats: float = 0.0  # by which that counts against it
     is_rival: bool = False
 
     @property

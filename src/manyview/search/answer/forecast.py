@@ -18,6 +18,7 @@ from manyview.search.answer.verdict import SURE
 from manyview.search.discover.proposal import Proposal
 
 IN_BANDS = 0.003  # the least weight of a law that they cover
+_IF_WILD = 0.2  # the factor on the share of a law that runs wild on every way out of the data
 
 
 def with_forecast(
@@ -26,13 +27,14 @@ def with_forecast(
     """Also the share of the chosen law's residuals that is noise. That law is the first entry.
 
     If it is identified, it keeps its weight as an exact law. The rest goes to all finalists, each
-    with what it misses. Their evidence would trust the best one far too much beyond the rows, so they are
-    weighted by how they did on the held-out edge: by the inverse of their mean squared error.
+    with what it misses. Their evidence would trust the best one far too much beyond the rows. So
+    they are weighted by the inverse of their error on the held-out edge, and less if they run wild.
     """
     assert chosen.inference
     views, scales, noise_share = finisher.views, Scales.of(finisher.views), None
     edges = np.array([entry.edge or 1.0 for entry in entries])
-    shares = np.nan_to_num((edges.min() / edges) ** 2, nan=1.0)
+    wildness = np.array([entry.candidate.wildness if entry.candidate else 0.0 for entry in entries])
+    shares = np.nan_to_num(edges.min() / edges, nan=1.0) * _IF_WILD**wildness
     laws: list[tuple[float, Model]] = []
     for entry, share in zip(entries, (shares / shares.sum()).tolist(), strict=True):
         if share < IN_BANDS and entry is not entries[0]:

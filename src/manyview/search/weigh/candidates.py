@@ -20,6 +20,7 @@ from manyview.specifying.library.laws import NamedLaw
 from manyview.specifying.specification import Specification
 
 POWERS = ("pow", "square", "sqrt")
+NATS_IF_WILD = 3.0
 
 
 @dataclass(eq=False)
@@ -50,7 +51,7 @@ class Candidate:
     evidence: float = -np.inf  # its logarithm
     uncapped: tuple[float, int] = (0.0, 0)  # what more parameters would gain, and how many
     nats: float = 0.0  # of the prior on its form
-    far_nats: float = 0.0  # and of that on how it behaves beyond the rows
+    wildness: float = 0.0  # the share of the ways out of the data on which it runs wild
 
     @cached_property
     def names(self) -> list[str]:
@@ -122,6 +123,11 @@ class Candidate:
             for one in trees.walk(self.tree)
             if is_call(one, "div")
         )
+
+    @property
+    def far_nats(self) -> float:
+        """Of the prior on how it behaves beyond the rows."""
+        return NATS_IF_WILD * self.wildness
 
     @property
     def score(self) -> float:

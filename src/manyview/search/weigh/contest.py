@@ -24,7 +24,6 @@ _FINALISTS, _NAMED = 20, 14
 
 # The prior, beside that on a law's form.
 _NATS_FOR_UNITS = 2.0  # against a law that holds only in the data's own units
-_NATS_IF_WILD = 3.0  # against one that runs wild beyond the rows
 _NATS_A_VALUE = 3.0  # in one view of many inputs, where a law's constants are mostly among those
 DEAREST_NAME = 8.0  # nats, which is about what a law costs that the corpus has once
 FAVOUR = 3.0  # nats for a rival, or for a law of the user's field or files
@@ -170,7 +169,7 @@ class Contest:
         for one in laws:
             if one.evidence > -math.inf and self._keeps_to_limits(one):
                 self._price(one)
-                one.far_nats = _NATS_IF_WILD * self.bench.wildness(one)
+                one.wildness = self.bench.wildness(one)
                 self.weighed.append(one)
 
     def families(self, with_obstacles: bool = False) -> list[Kin]:

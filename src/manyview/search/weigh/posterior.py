@@ -18,6 +18,14 @@ from manyview.search.weigh.families import Kin
 
 _LIKELY = 0.15  # the chance from which a second way of sharing is a hypothesis of its own
 
+# The held-out edge counts as this many independent rows. On the real datasets that may be tuned on,
+# from 6 to 10 chose laws that did alike beyond their rows.
+_ROWS_OF_THE_EDGE = 8
+# An edge error counts as at most this many times the least, since even a true law may be undefined
+# on rows that its values weren't fitted to.
+_WORST_EDGE = 1000.0
+_EXACT_EDGE = 1e-9  # of y. Below it, errors are those of rounding.
+
 
 class Calibration(NamedTuple):
     temperature: float  # divides the logarithms of all odds
@@ -70,3 +78,16 @@ def family_weights(
     stand_ins = scores + nats - cost - calibration.untried + calibration.rarity * cost / n_parts
     every = np.concatenate([scores, stand_ins, [barred]])
     return np.asarray(special.softmax(every / calibration.temperature)[: len(scores)])
+
+
+def edge_nats(errors: Floats) -> Floats:
+    """By how much each law's error on the held-out edge counts against it, beside the least."""
+    errors = np.maximum(errors, _EXACT_EDGE)
+    if np.isinf(errors).all():
+        return np.zeros(len(errors))
+    return np.asarray(_ROWS_OF_THE_EDGE * np.log(np.minimum(errors / errors.min(), _WORST_EDGE)))
+
+
+def reweighed(weights: Floats, nats: Floats) -> Floats:
+    """With these further nats against each law. Together they keep the weight that they had."""
+    return np.asarray(weights.sum() * special.softmax(np.log(weights + 1e-300) - nats))

@@ -175,6 +175,7 @@ class Edge(Section, frozen=True):
 
 class AcceptedLaw(Section, frozen=True):
     formula: str
+    name: str | None = None  # in the library, where the engine `fit` may then not use it
     shared: list[str] = []
     bounds: dict[str, tuple[OrNull[float], OrNull[float]]] = {}
     errors: Literal["constant", "relative", "log"] = "constant"

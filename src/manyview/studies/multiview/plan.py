@@ -200,10 +200,14 @@ class Study:
 
     def settings_of(self, key: RunKey) -> Settings:
         settings = self.settings(key.engine, key.config, key.seed)
-        if not self.fits_accepted_laws(key.engine):
-            return settings
-        law = self._accepted_law(key.engine, key.dataset)
-        return replace(settings, options={**law, **settings.options})
+        if self.fits_accepted_laws(key.engine):
+            written = self._accepted_law(key.engine, key.dataset)
+            return replace(settings, options={**written, **settings.options})
+        law = self.definitions[key.dataset].law
+        if self.adapter(key.engine) == "fit" and law and law.name:
+            keywords = {"skip_law": [law.name], **settings.options.get("keywords", {})}
+            return replace(settings, options={**settings.options, "keywords": keywords})
+        return settings
 
     def fits_accepted_laws(self, engine: str) -> bool:
         """A set-up of the adapter `formula` that has none of its own takes each dataset's."""
@@ -217,7 +221,7 @@ class Study:
                 f"In the config, {engine} fits each dataset's accepted law, and {dataset} has "
                 f"none. Give it as dataset_definitions.{dataset}.law, or leave {engine} out."
             )
-        return law.as_written()
+        return {key: entry for key, entry in law.as_written().items() if key != "name"}
 
     def demand(self, engine: str) -> Demand:
         definition = self.definition(engine)
