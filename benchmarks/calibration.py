@@ -1,7 +1,7 @@
 """Sets the three numbers that turn a search's scores into weights.
 
-`calibration.py simulate` searches simulations of the laws that may be tuned on, which takes about 20
-CPU minutes. It keeps each search's scores, and which of them were of the true law, in
+`calibration.py simulate` searches simulations of the laws that may be tuned on, which takes half a
+CPU hour. It keeps each search's scores, and which of them were of the true law, in
 calibration.json.xz. Without `simulate`, it only fits the numbers to that file, by maximum
 likelihood. They belong in src/manyview/search/weigh/posterior.py.
 """

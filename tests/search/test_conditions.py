@@ -71,7 +71,8 @@ def test_each_parameter_finds_its_own_of_two_conditions():
     data = table(dose=[1, 2, 4], t=np.linspace(0, 20, 12), T=KELVIN[::2])
     regressor = MultiViewRegressor(formula="a*exp(-k*t)", condition=["dose", "T"])
     fitted = regressor.fit(data, noisy(data.dose * decay(data)))
-    assert "a = a_1*dose\n  k = k_1*exp(-k_2/T)" in fitted.summary()
+    lines = [line.strip() for line in fitted.summary().splitlines()]
+    assert {"a = a_1*dose", "k = k_1*exp(-k_2/T)"} <= {*lines}
     new = table(dose=[3], t=[5], T=[320])
     assert fitted.predict(new) == pytest.approx(3 * decay(new), 0.01)
     assert len(fitted.plot_conditions().axes) == 4

@@ -24,7 +24,13 @@ from manyview.model.covariance.doubts import Doubts
 from manyview.model.families import family_named, suited_to
 from manyview.model.inference import Inference
 from manyview.model.model import Model
-from manyview.search.conditions.conditioning import Conditioning, Dependence, Effect, Miss
+from manyview.search.conditions.conditioning import (
+    Conditioning,
+    Contender,
+    Dependence,
+    Effect,
+    Miss,
+)
 from manyview.search.discover.proposal import Measurement, NamedScore, Naming, Proposal, Verdict
 from manyview.specifying.options import FitOptions, Plotting
 from manyview.stats.selection import Scored, Selection
@@ -213,6 +219,7 @@ def _conditioning(content: dict[str, Any]) -> Conditioning:
             [*map(_number, one["errors"])],
             one["relation"] and Model.from_dict(one["relation"]),
             [Effect(**effect) for effect in one["effects"]],
+            [Contender(**contender) for contender in one.get("shortlist", ())],
         )
         for one in content["dependences"]
     ]

@@ -92,6 +92,11 @@ def as_json(result: Findings, n_top: int) -> dict[str, Any]:
             "relations": {
                 one.name: one.relation and one.relation.formula for one in conditioning.dependences
             },
+            "shortlists": {
+                own.name: [*map(vars, own.shortlist)]
+                for own in conditioning.dependences
+                if own.shortlist
+            },
             "effects": {
                 one.name: {
                     effect.condition: _numbers(

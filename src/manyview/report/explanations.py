@@ -1,13 +1,15 @@
 """What a summary says of named laws and of conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from manyview.errors import listed
 from manyview.fitting.findings import Findings
+from manyview.report.shortlist import percent
 from manyview.report.tables import Block, text_table
-from manyview.search.conditions.conditioning import conditions_of
+from manyview.search.conditions.conditioning import Contender, conditions_of
+from manyview.search.discover.proposal import SURE
 
 _MOST_ALIASES, _MOST_TIED = 3, 4
 
@@ -47,6 +49,7 @@ def relation_blocks(result: Findings) -> Iterator[Block]:
     if not (conditioning := result.conditioning):
         return
     conditions, lines = listed(result.dataset.conditions), []
+    is_tested = len(np.unique(conditions_of(result.dataset), axis=0)) > 2
     for one in conditioning.dependences:
         if one.relation is None:
             is_partly = any(effect.p < 1 - result.estimate.level for effect in one.effects)
@@ -63,12 +66,20 @@ def relation_blocks(result: Findings) -> Iterator[Block]:
             lines.append(f"{one.name} is the same in all views")
         else:
             lines.append(f"{one.name} = {one.relation.formula}")
+            lines += [f"  {_sureness(one.shortlist)}"] if one.shortlist and is_tested else []
     if lines:
         yield "\n  ".join([f"That is {conditioning.curve}, where", *lines])
     else:
         yield f"The law has no parameters for {conditions} to explain."
-    if len(np.unique(conditions_of(result.dataset), axis=0)) == 2:
+    if not is_tested:
         yield "Any relation passes through two conditions, so these are untested."
+
+
+def _sureness(shortlist: Sequence[Contender]) -> str:
+    first, *others = shortlist
+    verdict = "identified" if first.weight >= SURE else "ambiguous"
+    rivals = [f"{other.formula} has {percent(other.weight)}" for other in others]
+    return "; ".join([f"{verdict}, with {percent(first.weight)} of the weight", *rivals])
 
 
 def left_out_blocks(result: Findings, verbose: bool) -> Iterator[Block]:

@@ -14,8 +14,7 @@ from manyview.model.names import Names
 from manyview.model.scales import Scales
 from manyview.search.answer.design import next_measurements
 from manyview.search.answer.finishing import Entry, Finisher
-from manyview.search.answer.verdict import SURE
-from manyview.search.discover.proposal import Proposal
+from manyview.search.discover.proposal import SURE, Proposal
 
 IN_BANDS = 0.003  # the least weight of a law that they cover
 _IF_WILD = 0.2  # the factor on the share of a law that runs wild on every way out of the data

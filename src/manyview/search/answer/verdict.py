@@ -13,14 +13,13 @@ from manyview.core.views import View
 from manyview.model.law import curves
 from manyview.model.model import Model
 from manyview.search.answer.finishing import Entry, Finisher
-from manyview.search.discover.proposal import Verdict
+from manyview.search.discover.proposal import SURE, Verdict
 from manyview.search.weigh.bench import spreads_of
 from manyview.search.weigh.families import Kin
 from manyview.stats.pattern import any_correlation
 
 NO_BETTER_THAN_A_LEVEL = "no law explains y clearly better than a constant does"
 
-SURE = 0.85  # the weight from which a law is identified
 _BEYOND_A_LEVEL = 8.0  # nats of evidence, which the luckiest of many laws may gain from noise
 _BY_CHANCE = 3.1  # standard errors of a correlation, which is p = 0.001
 _CLEARLY = 0.1  # of the variance that the law explains

@@ -21,12 +21,21 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class Contender:
+    """A relation that the views allow."""
+
+    formula: str
+    weight: float
+
+
+@dataclass(frozen=True)
 class Dependence:
     name: str
     values: Sequence[float]  # in each view, as fitted before any was tied
     errors: Sequence[float]
     relation: Model | None  # the part of the final law that took its place; None if it stays free
     effects: Sequence[Effect] = ()  # if it stays free
+    shortlist: Sequence[Contender] = ()  # if it doesn't, with its own relation first
 
     def at(self, conditions: Floats) -> Floats:
         assert self.relation

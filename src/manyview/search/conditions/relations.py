@@ -1,21 +1,31 @@
 """How one parameter's values depend on the views' conditions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import permutations
+from itertools import islice, permutations
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from manyview.core.views import Dataset, Floats, View
-from manyview.expression.tree import input_names, walk
+from manyview.errors import UserError
+from manyview.expression.tree import input_names, varies
+from manyview.model.families.normal import Known
 from manyview.model.parameter import UNBOUNDED, Bounds
-from manyview.search.discover.screening import Screen
-from manyview.search.discover.searching import search_natively
+from manyview.search.answer.of_formulas import specified
+from manyview.search.discover.constraints import Constraints
+from manyview.search.loop import Budget, search
+from manyview.search.proposers import neighbours
+from manyview.search.proposers.known import known_laws
+from manyview.search.weigh.bench import Bench
+from manyview.search.weigh.candidates import Candidate
+from manyview.search.weigh.contest import Contest
+from manyview.search.weigh.families import Kin
+from manyview.search.weigh.posterior import posterior
 from manyview.specifying.options import FitOptions
 from manyview.specifying.specification import Specification, value_node
-from manyview.stats.criteria import symbols_length
 
 # Of those that fit alike, as all do through two points, the first is taken.
 _OF_ONE = (
@@ -36,9 +46,10 @@ _OF_TWO = (
 )
 _WITHIN_ERRORS = 0.001  # the p of χ², down to which a relation fits as well as it could
 _EXPLAINED, _SIGNIFICANT = 0.9, 0.05  # or else: its R², and the p of its F test against a constant
-_VIEWS_FOR_A_SEARCH, _CANDIDATES = 7, 20_000
+_VIEWS_FOR_A_SEARCH, _EFFORT = 7, 0.5
+_NATS_A_VALUE = 3.0  # against a usual shape, which is about what the grammar of laws charges
+_CONTENDERS = 6  # the most relations that are looked at closely
 _BEYOND = 0.25  # of the range of a condition
-_ORDER_NATS = 0.01
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,7 @@ class Relation:
     r2: float  # weighted
     is_significant: bool
     rests_on_one_view: bool = False
+    shortlist: Sequence[tuple[Specification, float]] = ()  # with their weights, this one first
 
     @property
     def explains(self) -> bool:
@@ -93,20 +105,58 @@ def best_relation(
     known = errors[np.isfinite(errors)]
     errors = np.where(np.isfinite(errors), errors, 1e3 * max(known.max(initial=0), np.ptp(values)))
     points = View("", conditions, values, np.maximum(errors, 1e-9 * (np.abs(values).max() or 1)))
-    screen, n_distinct = Screen([points], "mean", 0, False), len(np.unique(conditions, axis=0))
+    n_distinct = len(np.unique(conditions, axis=0))
     most = min(n_distinct, 2) if n_distinct < 5 else n_distinct - 2
-    tried = [screen.explored(shape) for shape in shapes if len(shape.names) <= most]
-    tried[1:] = [one for one in tried[1:] if _is_sound(bounds, one[1], points)]
-    ranked = [(length + _ORDER_NATS * place, one) for place, (length, one) in enumerate(tried)]
-    length, spec = min(ranked, key=lambda one: one[0])
-    relation = _judged(spec, points)
+    usual = [shape for shape in shapes if len(shape.names) <= most]
+    contest = _contest(points, most_values=min(n_distinct // 2, 4))
+    search(contest, [[[*map(_candidate, usual, range(len(usual)))]]], contest.budget)
+    relation = _likeliest(contest, bounds, n_distinct)
     if may_search and n_distinct >= _VIEWS_FOR_A_SEARCH and not relation.is_within_errors:
-        for shape in _searched(points, n_distinct // 2):
-            other_length, other = screen.refined(shape)
-            is_shorter = other_length + symbols_length([*walk(other.tree)]) / 2 < length
-            if is_shorter and _is_sound(bounds, other, points):
-                return _judged(other, points)
+        known = known_laws(contest.constraints.options, contest.n_inputs, _EFFORT, False)
+        search(contest, [[known], neighbours.of_the_best(contest, _EFFORT)], contest.budget)
+        return _likeliest(contest, bounds, n_distinct)
     return relation
+
+
+def _contest(points: View, most_values: int) -> Contest:
+    """The cap is for shapes beyond the usual ones."""
+    options = FitOptions(max_params=most_values, max_constants=0, max_size=15, no_library=True)
+    dataset = Dataset((points,), tuple(input_names(points.X.shape[1])), "y")
+    bench = Bench([points], Known(), may_shift=False, allow_poles=False, is_sparse=False)
+    return Contest(bench, Constraints(dataset, options, {}), Budget())
+
+
+def _candidate(shape: Specification, place: int) -> Candidate:
+    """Usual shapes compete as a user's rivals do, and their prior counts only their values."""
+    standing = {"is_usual": True, "is_favoured": True, "is_rival": True}
+    nats = _NATS_A_VALUE * len(shape.names)
+    return Candidate(shape.free_tree, spec=shape, place=place, fixed_nats=nats, **standing)
+
+
+def _likeliest(contest: Contest, bounds: Bounds, n_distinct: int) -> Relation:
+    """Of those that are sound. Through two conditions, any with two values passes exactly."""
+    points, families = contest.bench.originals[0], contest.families()
+    if n_distinct == 2:
+        exact = [kin for kin in families if len(kin.best.names) == 2]
+        exact.sort(key=lambda kin: kin.best.place)
+        sound = dict(_sound(contest, [kin for kin in families if kin not in exact], bounds))
+        sound |= dict(islice(_sound(contest, exact, bounds), 1))
+    else:
+        sound = dict(islice(_sound(contest, families, bounds), _CONTENDERS))
+    ranked = posterior([*sound], contest.n_inputs)
+    shortlist = [(sound[hypothesis.kin], hypothesis.weight) for hypothesis in ranked]
+    return replace(_judged(shortlist[0][0], points), shortlist=shortlist)
+
+
+def _sound(
+    contest: Contest, families: Sequence[Kin], bounds: Bounds
+) -> Iterator[tuple[Kin, Specification]]:
+    """A constant always is."""
+    for kin in families:
+        with suppress(UserError):  # as where a value can't be held in the data's own units
+            spec = specified(contest, kin.best, kin.best.is_shared).sharing_nothing()
+            if not varies(kin.best.tree) or _is_sound(bounds, spec, contest.bench.originals[0]):
+                yield kin, spec
 
 
 def _is_sound(bounds: Bounds, spec: Specification, points: View) -> bool:
@@ -123,15 +173,6 @@ def _is_sound(bounds: Bounds, spec: Specification, points: View) -> bool:
         return False
     curve = model.predict(np.vstack([points.X, *ends]))
     return bounds == UNBOUNDED or bool(np.all((bounds[0] <= curve) & (curve <= bounds[1])))
-
-
-def _searched(points: View, most: int) -> Iterator[Specification]:
-    options = FitOptions(
-        candidates=_CANDIDATES, max_params=min(most, 4), max_constants=0, max_size=15
-    )
-    dataset = Dataset((points,), tuple(input_names(points.X.shape[1])), "y")
-    if chosen := search_natively(dataset, options, {}, None, is_pilot=True).chosen:
-        yield Specification.of_model(chosen.model).sharing_nothing()
 
 
 def _judged(spec: Specification, points: View) -> Relation:

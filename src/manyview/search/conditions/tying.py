@@ -21,7 +21,7 @@ from manyview.inference.population_estimate import estimate_of
 from manyview.model.model import Model
 from manyview.model.names import Names
 from manyview.model.problem import POOLED
-from manyview.search.conditions.conditioning import Conditioning, Dependence, Miss
+from manyview.search.conditions.conditioning import Conditioning, Contender, Dependence, Miss
 from manyview.search.conditions.effects import between_runs, effects_on
 from manyview.search.conditions.relations import (
     Relation,
@@ -39,8 +39,10 @@ _ROWS_FOR_LEAVING_OUT = 5000
 _AFFORDABLE = 0.05  # of the variance of y, which a tie may cost
 _MOST_WAYS, _SPARE_LAWS = 16, 5
 _WILD = 0.02  # of y
+_LISTED = 0.05  # the weight from which another relation is listed
 
-_Tied = tuple[Specification, dict[str, Node]]  # with what has taken each tied parameter's place
+# With what has taken each tied parameter's place, and how that was found.
+_Tied = tuple[Specification, dict[str, tuple[Node, Relation]]]
 _Shapes = Mapping[str, Sequence[Specification]]  # to try for each parameter
 
 logger = logging.getLogger(__name__)
@@ -87,13 +89,13 @@ def _explain(
     tied, relations = tier.tie(spec, views, may_search=True)
     law = tied.model(views, replace(Names.of(dataset), law=curve.names.law))
     errors = dict(zip(estimate.names, estimate.covariance.errors.T.tolist(), strict=True))
-    parts = {name: _part_of(law, tied, tree) for name, tree in relations.items()}
+    parts = {name: _part_of(law, tied, tree) for name, (tree, _) in relations.items()}
     dependences = [
         Dependence(name, spec.values[name].tolist(), errors[spec.symbols[name]], parts.get(name))
         for name in spec.parameters
     ]
     dependences = [
-        one
+        replace(one, shortlist=_contenders(relations[one.name][1], dataset.conditions))
         if one.relation
         else replace(
             one,
@@ -121,6 +123,15 @@ def _explain(
         Conditioning(curve, dependences, left_out),
         runs_wild,
     )
+
+
+def _contenders(relation: Relation, conditions: Sequence[str]) -> list[Contender]:
+    points = [View("", np.ones((1, len(conditions))), np.ones(1))]
+    return [
+        Contender(spec.model(points, Names(tuple(conditions))).formula, weight)
+        for place, (spec, weight) in enumerate(relation.shortlist)
+        if not place or weight >= _LISTED
+    ]
 
 
 def _part_of(law: Model, spec: Specification, tree: Node) -> Model:
@@ -168,7 +179,7 @@ class _Tier:
                 part = self._as_part(relation.spec, name, spec, len(views))
                 tied = settle_specified(spec.with_part(name, part), views, self.method)
                 if self._is_affordable(tied, before):
-                    spec, relations[name] = tied, part.tree
+                    spec, relations[name] = tied, (part.tree, relation)
                     if all(relation.spec.tree != one.tree for one in self.shapes):
                         self.shapes.append(replace(relation.spec, values={}))
                     break

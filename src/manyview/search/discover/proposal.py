@@ -10,6 +10,8 @@ from manyview.specifying.library.laws import NamedLaw
 from manyview.specifying.specification import Specification
 from manyview.stats.selection import Scored, Selection
 
+SURE = 0.85  # the weight from which a law is identified
+
 
 @dataclass(frozen=True)
 class NamedScore:

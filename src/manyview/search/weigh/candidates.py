@@ -34,6 +34,7 @@ class Candidate:
     is_favoured: bool = False  # by the user
     is_rival: bool = False  # the user's own formula, which no cap or operator concerns
     dearest: float = math.inf  # nats, if it is a special case of another law
+    fixed_nats: float | None = None  # in place of the prior on its form
     place: int = 0  # in the library
     found: Model | None = None  # by the search
     obstacle: str = ""  # the limit that it breaks

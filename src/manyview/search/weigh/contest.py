@@ -200,6 +200,9 @@ class Contest:
         )
 
     def _price(self, one: Candidate) -> None:
+        if one.fixed_nats is not None:
+            one.nats = one.fixed_nats
+            return
         nats = one.prior_nats(self.n_inputs)
         nats += _NATS_FOR_UNITS * one.is_raw + NATS_A_NEST * one.n_nests
         nats += self.nats_for_values(one)
