@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from manyview.core.views import Floats
+from manyview.expression.algebra import is_call, operands
 from manyview.expression.evaluate import evaluate
 from manyview.expression.system import System
-from manyview.expression.tree import Node, Number, Symbol, input_column, role, symbols
+from manyview.expression.tree import Node, Number, Symbol, input_column, role, symbols, walk
 from manyview.model.model import Model
 
 _ZERO = 1e-9
@@ -28,9 +29,27 @@ class Dimensions:
         return all(np.abs(product @ units).max(initial=0) < 1e-6 for product in self.assumed_pure)
 
 
-def dimensions_of(model: Model, n_inputs: int) -> Dimensions:
-    """A value that the law leaves open counts as a pure number."""
-    return _Solver(model, n_inputs).run()
+def dimensions_of(model: Model, n_inputs: int, has_scales: bool = False) -> Dimensions:
+    """A value that the law leaves open counts as a pure number.
+
+    If the law `has_scales`, an input under a fitted power is read as a multiple of its unit, as in
+    A*(X / 1 cm)**B. Then A has the unit of y.
+    """
+    return _Solver(model, n_inputs, has_scales).run()
+
+
+def inputs_under_fitted_powers(tree: Node) -> list[int]:
+    bases = [base for node in walk(tree) if (base := _input_under_a_fitted_power(node))]
+    return sorted({input_column(base.name) for base in bases})
+
+
+def _input_under_a_fitted_power(node: Node) -> Symbol | None:
+    if not is_call(node, "pow"):
+        return None
+    base, power = operands(node)
+    if isinstance(base, Symbol) and role(base.name) == "input" and symbols(power):
+        return base
+    return None
 
 
 @np.errstate(over="ignore")
@@ -51,7 +70,8 @@ def with_values_scaled(model: Model, factors: Mapping[str, Floats]) -> Model:
 class _Solver:
     """A dimension has a row for each view: a coefficient for each value, then the powers."""
 
-    def __init__(self, model: Model, n_inputs: int) -> None:
+    def __init__(self, model: Model, n_inputs: int, has_scales: bool) -> None:
+        self.has_scales = has_scales
         self.model, self.names = model, model.parameter_names + model.constant_names
         by_view = [model.values_by_symbol(view) for view in model.parameters]
         self.values = {name: np.array([one[name] for one in by_view]) for name in self.names}
@@ -109,6 +129,8 @@ class _Solver:
         if node.operator in _DEGREES:
             return first * _DEGREES[node.operator]
         self._equate(last, self.pure)
+        if self.has_scales and _input_under_a_fitted_power(node):
+            return self.pure
         power = node.operands[-1]
         if node.operator == "pow" and all(name in self.values for name in symbols(power)):
             return first * evaluate(power, self.values).reshape(-1, 1)

@@ -8,8 +8,8 @@ from itertools import compress
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.data.values.units import value_units
-from manyview.errors import counted
+from manyview.data.values.units import scales_in_powers, value_units, without_unit
+from manyview.errors import counted, listed
 from manyview.expression.latex import name_latex
 from manyview.inference.estimate import Estimate
 from manyview.report.rounding import Rounded, rounded_values
@@ -49,6 +49,9 @@ class Values:
             whole = self._by_view(most_views, with_errors=True)
             fits = verbose or max(map(len, str(whole).splitlines())) <= _SCREEN
             yield whole if fits else self._by_view(most_views, with_errors=False)
+        if scales := scales_in_powers(estimate.model):
+            each = [f"{without_unit(name)} / (1 {unit})" for name, unit in scales.items()]
+            yield f"The fitted powers are of {listed(each)}."
         if verbose and any(
             one.is_lengthened and one.place < Rounded.of(one.value, one.error).place - 1
             for row in self.rounded

@@ -13,7 +13,7 @@ import numpy as np
 from manyview.core.views import OUTPUT_INPUT, SCHEDULE_INPUT, Floats
 from manyview.data.values.unit_names import in_pint
 from manyview.errors import UserError, unknown_name
-from manyview.model.dimensions import dimensions_of
+from manyview.model.dimensions import dimensions_of, inputs_under_fitted_powers
 from manyview.model.model import Model
 
 _WITH_UNIT = re.compile(r"(?P<name>.*?\S)\s*(?:\((?P<round>.+)\)|\[(?P<square>.+)\])")
@@ -200,7 +200,7 @@ def value_units(model: Model) -> dict[str, list[str]]:
     is_open = np.array([one not in known or _parsed(known[one]) is None for one in columns])
     units = ["1" if lacks else known[one] for one, lacks in zip(columns, is_open, strict=True)]
     if {*units} != {"1"}:
-        dimensions = dimensions_of(model, len(names.inputs))
+        dimensions = dimensions_of(model, len(names.inputs), has_scales=True)
         # A column of unknown unit counts as a dimension of its own.
         if dimensions.holds_in(np.hstack([base_powers(units), np.diag(is_open)])):
             return {
@@ -210,6 +210,17 @@ def value_units(model: Model) -> dict[str, list[str]]:
     return {
         name: [""] * len(model.parameters) for name in model.parameter_names + model.constant_names
     }
+
+
+def scales_in_powers(model: Model) -> dict[str, str]:
+    """The unit of each input that stands for a multiple of it where it is raised to a fitted power.
+
+    That spares the law's values units like cm**0.15.
+    """
+    names = model.names
+    places = inputs_under_fitted_powers(model.tree) if names.inputs else []
+    units = {names.inputs[place]: names.units.get(names.inputs[place], "1") for place in places}
+    return {name: unit for name, unit in units.items() if unit != "1" and _parsed(unit)}
 
 
 def _combined(units: Sequence[str], powers: Floats) -> str:
