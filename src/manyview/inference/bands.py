@@ -9,7 +9,7 @@ from manyview.core.views import Floats, View
 from manyview.errors import UserError, unknown_name
 from manyview.expression.system import FAIR
 from manyview.inference.draws import Draws
-from manyview.inference.forecast import belief_of, laws_of, weighted_median
+from manyview.inference.forecast import belief_of, laws_of, weighted_median, without_runaways
 from manyview.inference.quantiles import quantile
 from manyview.model.families import family_named
 from manyview.model.families.family import Family
@@ -38,6 +38,8 @@ def band(
     tables = np.array([_of_one_law(law, X, view, kind, level, sigma) for law in laws])
     if len(laws) == 1:
         return tables[0, 1], tables[0, 2]
+    if model.has_forecast:
+        tables = without_runaways(tables, odds)
     low, high = over_all(tables.mT, odds, level, has_forecast=model.has_forecast)
     lowest, highest = np.fmin.reduce(tables[:, 1]), np.fmax.reduce(tables[:, 2])
     return np.clip(low, lowest, highest), np.clip(high, lowest, highest)  # against rounding

@@ -16,6 +16,9 @@ from manyview.stats.block_arrow import lengths_of
 # uncertain by this share of its mean slope over the rows. With that, the 95% bands hold about 93%
 # of the held-out rows of the datasets that benchmarks/beyond.py lists as tuned.
 _DEPARTURE = 0.06
+# A law has run away where its band reaches this many times as far from the forecast as a typical
+# law's does. In trials that happened next to a pole, of the law or of its linear approximation.
+_RUNAWAY = 30.0
 
 
 class Belief(NamedTuple):
@@ -44,6 +47,17 @@ def forecast(model: Model, X: Floats, view: str) -> Floats:
         for law, belief in zip(laws, beliefs, strict=True)
     ]
     return weighted_median(np.array(centres), odds)
+
+
+@np.errstate(all="ignore")
+def without_runaways(tables: Floats, odds: Sequence[float]) -> Floats:
+    """`tables` has each law's curve and the ends of its band, and gets NaN where a law runs away.
+
+    The first law has no discrepancy, so its band doesn't count as a typical one.
+    """
+    reaches = np.abs(tables[:, 1:] - weighted_median(tables[:, 0], odds)).max(axis=1)
+    typical = weighted_median(reaches[1:], odds[1:])
+    return np.where((reaches > _RUNAWAY * typical)[:, None], np.nan, tables)
 
 
 def weighted_median(by_law: Floats, odds: Sequence[float] | Floats) -> Floats:

@@ -78,14 +78,10 @@ def _in_full(
     if finisher.holds_out:
         n_params = max(entry.model.n_params for entry in found)
         edge = Edge(views, finisher.method, found[0].model, n_params)
-        found = [_tried_on(edge, entry) for entry in found]
-        found = _reweighed(found) if finisher.forecasts else found
-    first, *others = (
-        _tried_on(edge, entry)
-        for entry in (finisher.polished(found[0]), *_rivals(rivals, laws, found, finisher))
-    )
+    first, *others = _with_a_polished_leader(found, finisher, edge)
+    others += [_tried_on(edge, entry) for entry in _rivals(rivals, laws, found, finisher)]
     entries = [first]
-    for entry in (*found[1:], *others):
+    for entry in others:
         entries = joined_by(entries, entry, views)
 
     misfit = noise_share = None
@@ -104,19 +100,35 @@ def _in_full(
     return Answer(proposal, _method(chosen, finisher), entries)
 
 
+def _with_a_polished_leader(
+    found: Sequence[Entry], finisher: Finisher, edge: Edge | None
+) -> list[Entry]:
+    """The likeliest first, once the edge has counted.
+
+    Polishing may free a shared value, with which the law does worse on the edge and loses its lead.
+    """
+    entries, polished = [_tried_on(edge, entry) for entry in found], set[int]()
+    while True:
+        judged = _reweighed(entries, edge.n_held) if edge and finisher.forecasts else entries
+        leader = int(np.argmax([entry.weight for entry in judged]))
+        if leader in polished:
+            return sorted(judged, key=lambda entry: -entry.weight)
+        entries[leader] = _tried_on(edge, finisher.polished(entries[leader]))
+        polished.add(leader)
+
+
 def _tried_on(edge: Edge | None, entry: Entry) -> Entry:
     return replace(entry, edge=edge.error(entry.spec)) if edge else entry
 
 
-def _reweighed(entries: Sequence[Entry]) -> list[Entry]:
-    """By how they did on the edge, the likeliest first."""
-    nats = edge_nats(np.array([entry.edge or 0.0 for entry in entries]))
+def _reweighed(entries: Sequence[Entry], n_held: int) -> list[Entry]:
+    """By how they did on the edge."""
+    nats = edge_nats(np.array([entry.edge or 0.0 for entry in entries]), n_held)
     weights = reweighed(np.array([entry.weight for entry in entries]), nats)
-    judged = [
+    return [
         replace(entry, weight=weight, edge_nats=against)
         for entry, weight, against in zip(entries, weights.tolist(), nats.tolist(), strict=True)
     ]
-    return sorted(judged, key=lambda entry: -entry.weight)
 
 
 def _rivals(

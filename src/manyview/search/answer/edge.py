@@ -47,6 +47,7 @@ class Edge:
             [_held_out(own[:, column], n_params) for own in shares] for column in range(n_inputs)
         ]
         self._folds = [fold for fold in folds if any(map(np.any, fold))][:_MOST_INPUTS]
+        self.n_held = int(np.any([*map(np.concatenate, self._folds)], axis=0).sum())
 
     @np.errstate(all="ignore")
     def misfit(self, model: Model) -> float:

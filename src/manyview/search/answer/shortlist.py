@@ -21,7 +21,7 @@ _SPARES = 30  # families that may turn out to break a limit
 
 
 def finalists(families: Sequence[Kin], finisher: Finisher, room: int) -> list[Entry]:
-    """The likeliest laws by weight, and the nearest named one.
+    """The likeliest laws by weight, and the named ones that a user would look for.
 
     A family that can't be fitted within the user's limits leaves the posterior. One that only
     repeats the curves of a likelier law adds its weight to that one's.
@@ -31,10 +31,10 @@ def finalists(families: Sequence[Kin], finisher: Finisher, room: int) -> list[En
     for _ in range(_SPARES):
         barred = finisher.barred_score(families[0]) if families else -np.inf
         ranked, entries = posterior(families, finisher.n_parts, barred), []
-        nearest = _nearest_named(ranked, sum(map(len, finisher.views))) if room > 1 else None
+        named = _yardsticks(ranked, sum(map(len, finisher.views))) if room > 1 else []
         failed: list[Kin] = []
         for hypothesis in ranked:
-            if len(entries) + len(failed) >= room and hypothesis is not nearest:
+            if len(entries) + len(failed) >= room and hypothesis not in named:
                 continue
             is_listed = any(entry.kin is hypothesis.kin for entry in entries)
             if is_listed and hypothesis.weight < _MATTERS_AGAIN:
@@ -70,8 +70,8 @@ def _repeats(model: Model, other: Model, views: Sequence[View]) -> bool:
     return bool(np.abs(theirs - ours).max() <= share * np.abs(ours).max())
 
 
-def _nearest_named(ranked: Sequence[Hypothesis], n_rows: int) -> Hypothesis | None:
-    """By the AIC of each view's own fit. It is the one that a user would find by least squares."""
+def _yardsticks(ranked: Sequence[Hypothesis], n_rows: int) -> list[Hypothesis]:
+    """Two named laws: the likeliest, and the one that least squares and the AIC would choose."""
 
     def half_aic(hypothesis: Hypothesis) -> float:
         law = hypothesis.kin.best
@@ -79,13 +79,15 @@ def _nearest_named(ranked: Sequence[Hypothesis], n_rows: int) -> Hypothesis | No
         return float(misfit + len(law.squares) * len(law.names))
 
     named = [hypothesis for hypothesis in ranked if hypothesis.kin.best.law]
-    return min(named, key=half_aic, default=None)
+    if not named:
+        return []
+    return [max(named, key=lambda hypothesis: hypothesis.weight), min(named, key=half_aic)]
 
 
 def shortlist(entries: Sequence[Entry], n_rows: int) -> list[Entry]:
-    """The first law, others of some weight, the nearest named law, and the user's rivals."""
-    nearest = _nearest_named([entry.hypothesis for entry in entries if entry.hypothesis], n_rows)
-    wanted = [entries[0], *(entry for entry in entries if entry.hypothesis is nearest is not None)]
+    """The first law, others of some weight, the nearest named laws, and the user's rivals."""
+    named = _yardsticks([entry.hypothesis for entry in entries if entry.hypothesis], n_rows)
+    wanted = [entries[0], *(entry for entry in entries if entry.hypothesis in named)]
     wanted += [entry for entry in entries if entry.weight >= _MATTERS]
     kept = [*dict.fromkeys(wanted)][:LONGEST]
     return [entry for entry in entries if entry in kept or entry.is_rival]

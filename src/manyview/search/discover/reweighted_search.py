@@ -16,7 +16,7 @@ from manyview.model.law import curves
 from manyview.model.model import Model
 from manyview.native.search import Progress
 from manyview.search.discover.proposal import Proposal
-from manyview.search.discover.searching import DEFAULT_CANDIDATES, search_natively
+from manyview.search.discover.searching import default_candidates, search_natively
 from manyview.specifying.options import FitOptions
 from manyview.stats.cost import cost
 from manyview.stats.selection import Scored
@@ -60,7 +60,8 @@ def search_under(
         is_due = (
             progress.done > _PILOT_SHARE
             if options.seconds
-            else progress.candidates > _PILOT_SHARE * (options.candidates or DEFAULT_CANDIDATES)
+            else progress.candidates
+            > _PILOT_SHARE * (options.candidates or default_candidates(dataset))
         )
         if is_due and not is_checked:
             check(progress.best(), progress.candidates)

@@ -22,7 +22,8 @@ from manyview.specifying.options import FitOptions
 
 # With no budget given, the search ends at the first of these. The time is only a safeguard: a
 # search that it cuts short doesn't repeat.
-DEFAULT_CANDIDATES = 150_000
+# Of one input, the known laws and their neighbours leave the genetic search less to find.
+_CANDIDATES_FOR_ONE_INPUT, _CANDIDATES_FOR_SEVERAL = 60_000, 150_000
 _DEFAULT_SECONDS = 60.0
 # A law spells out its scales and amplitudes, so it needs more room than a mere curve.
 _LAW_SIZE, _SIZE_AN_INPUT, _LARGEST_LAW = 20, 3, 30
@@ -33,6 +34,10 @@ logger = logging.getLogger(__name__)
 
 def native_aggregation(options: FitOptions) -> str:
     return options.aggregation or "mean"
+
+
+def default_candidates(dataset: Dataset) -> int:
+    return _CANDIDATES_FOR_ONE_INPUT if len(dataset.inputs) == 1 else _CANDIDATES_FOR_SEVERAL
 
 
 def search_natively(
@@ -47,7 +52,7 @@ def search_natively(
     shared = {one.name: getattr(options, one.name) for one in fields(SearchOptions)}
     own = replace(
         Options(**shared),
-        candidates=DEFAULT_CANDIDATES if unbudgeted else options.candidates,
+        candidates=default_candidates(dataset) if unbudgeted else options.candidates,
         cautious=False,
         increasing=increasing,
         decreasing=decreasing,

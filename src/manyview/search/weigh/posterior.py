@@ -18,9 +18,10 @@ from manyview.search.weigh.families import Kin
 
 _LIKELY = 0.15  # the chance from which a second way of sharing is a hypothesis of its own
 
-# The held-out edge counts as this many independent rows. On the real datasets that may be tuned on,
-# from 6 to 10 chose laws that did alike beyond their rows.
-_ROWS_OF_THE_EDGE = 8
+# The held-out edge counts as at most this many independent rows. On the real datasets that may be
+# tuned on, from 6 to 10 chose laws that did alike beyond their rows. The evidence has counted those
+# rows already, so a few of them count only by this share.
+_ROWS_OF_THE_EDGE, _SHARE_OF_THE_EDGE = 8, 0.25
 # An edge error counts as at most this many times the least, since even a true law may be undefined
 # on rows that its values weren't fitted to.
 _WORST_EDGE = 1000.0
@@ -80,12 +81,13 @@ def family_weights(
     return np.asarray(special.softmax(every / calibration.temperature)[: len(scores)])
 
 
-def edge_nats(errors: Floats) -> Floats:
+def edge_nats(errors: Floats, n_held: int) -> Floats:
     """By how much each law's error on the held-out edge counts against it, beside the least."""
     errors = np.maximum(errors, _EXACT_EDGE)
     if np.isinf(errors).all():
         return np.zeros(len(errors))
-    return np.asarray(_ROWS_OF_THE_EDGE * np.log(np.minimum(errors / errors.min(), _WORST_EDGE)))
+    n_rows = min(_ROWS_OF_THE_EDGE, _SHARE_OF_THE_EDGE * n_held)
+    return np.asarray(n_rows * np.log(np.minimum(errors / errors.min(), _WORST_EDGE)))
 
 
 def reweighed(weights: Floats, nats: Floats) -> Floats:

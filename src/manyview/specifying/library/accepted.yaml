@@ -89,12 +89,12 @@ laws:
     inputs:
       t: {meaning: time, typical: [0.01, 60], log: true}
     values:
-      A: {meaning: amplitude of the first phase, range: [0, .inf], typical: [4, 8]}
-      k1: {meaning: its rate constant, range: [0, .inf], typical: [8, 15]}
-      B: {meaning: amplitude of the second phase, range: [0, .inf], typical: [3, 6]}
+      A: {meaning: amplitude of the smallest phase, range: [0, .inf], typical: [1, 2]}
+      k1: {meaning: its rate constant, range: [0, .inf], typical: [0.04, 0.08]}
+      B: {meaning: amplitude of the middle phase, range: [0, .inf], typical: [3, 4]}
       k2: {meaning: its rate constant, range: [0, .inf], typical: [0.6, 1.2]}
-      C: {meaning: amplitude of the third phase, range: [0, .inf], typical: [2, 4]}
-      k3: {meaning: its rate constant, range: [0, .inf], typical: [0.04, 0.08]}
+      C: {meaning: amplitude of the largest phase, range: [0, .inf], typical: [5, 8]}
+      k3: {meaning: its rate constant, range: [0, .inf], typical: [8, 15]}
   weibull-response:
     field: [growth, ecology]
     source: "Reid, Journal of Agricultural Science, 1970"
