@@ -1,7 +1,8 @@
 """Does a default search claim a law where there is none?
 
 Six views hold pure noise, or each follows a textbook law of its own, with 5% noise. Those laws'
-inputs and values are scaled to the same ranges.
+inputs and values are scaled to the same ranges. As a check of the reverse, all views follow one
+law, with noise whose neighbours are correlated by 0.8.
 """
 
 import argparse
@@ -40,7 +41,17 @@ def unrelated_laws(random, n_rows):
     ]
 
 
-for simulate in (pure_noise, unrelated_laws):
+def serial_noise(random, n_rows):
+    row, views, n_rows = laws[random.integers(len(laws))], [], 3 * n_rows
+    correlations = 0.8 ** np.abs(np.arange(n_rows)[:, None] - np.arange(n_rows))
+    for view in experiment(row, [random.integers(10**6)], 0, n_rows)[1].train:
+        view = view.take(np.argsort(view.X[:, 0]))
+        noise = random.multivariate_normal(np.zeros(n_rows), correlations)
+        views.append(View(view.name, view.X, view.y + 0.03 * np.sqrt(np.mean(view.y**2)) * noise))
+    return views
+
+
+for simulate in (pure_noise, unrelated_laws, serial_noise):
     verdicts = Counter(
         search(simulate(np.random.default_rng([arguments.seed, trial]), (10, 25)[trial % 2]))[
             0

@@ -7,6 +7,8 @@ times as wide. Bands are judged at fresh inputs within each view's range.
 
 import argparse
 from dataclasses import replace
+from itertools import chain
+from multiprocessing import get_context
 
 import numpy as np
 from command import search
@@ -72,32 +74,32 @@ def advice_pays(result, row, law, split):
     return ours > theirs
 
 
-cases, weights, advice = [], [], []
-for number, row in enumerate(law_table(arguments.table)):
+def trial(number, row):
+    """Its figures, each listed law's weight and truth, and whether the advice paid."""
     law, split = experiment(row, [arguments.draw, number], arguments.noise, arguments.rows)
     result, seconds = search(split.train, row)
     is_true = true_entries(result, law, split.test)
-    weights += [(one.weight, right) for one, right in zip(result.shortlist, is_true, strict=True)]
+    weights = [(one.weight, right) for one, right in zip(result.shortlist, is_true, strict=True)]
     covered, width = coverage_and_width(result, law, split)
-    cases.append(
-        [
-            any(is_true),
-            is_true[0],
-            result.verdict == "identified",
-            result.verdict == "no_law",
-            covered,
-            width,
-            seconds,
-        ]
-    )
+    verdicts = result.verdict == "identified", result.verdict == "no_law"
+    advice = []
     if arguments.next and result.verdict == "ambiguous" and any(is_true) and result.next:
         advice.append(advice_pays(result, row, law, split))
     place = is_true.index(True) + 1 if any(is_true) else "-"
     print(
-        f"{row['name'][:24]:25}{place:>2} {result.verdict:11}{result.shortlist[0].weight:4.0%}"
-        f"{covered:5.0%}{width:5.1f}{seconds:5.1f} s  {result.model.expression}",
+        f"{number:3} {row['name'][:24]:25}{place:>2} {result.verdict:11}"
+        f"{result.shortlist[0].weight:4.0%}{covered:5.0%}{width:5.1f}{seconds:5.1f} s  "
+        f"{result.model.expression}",
         flush=True,
     )
+    return [any(is_true), is_true[0], *verdicts, covered, width, seconds], weights, advice
+
+
+with get_context("fork").Pool() as pool:
+    cases, weights, advice = zip(
+        *pool.starmap(trial, enumerate(law_table(arguments.table)), 1), strict=True
+    )
+weights, advice = [*chain(*weights)], [*chain(*advice)]
 
 listed, chosen, sure, refused, covered, width, seconds = np.transpose(cases)
 print(

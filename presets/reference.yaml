@@ -4,7 +4,7 @@ seeds: [0, 1, 2]
 stored_results: reference
 
 race:
-  # Every third of the laws that the native engine wasn't tuned on.
+  # Every third of the first 42 laws that the native engine wasn't tuned on.
   law_table: benchmarks/laws/fresh.csv
   laws: [
     bethe_stopping, buckingham_potential, van_laar, ontogenetic_growth, casson_blood_flow,

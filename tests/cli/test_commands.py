@@ -62,6 +62,9 @@ def test_json_is_all_that_is_printed(manyview):
         "log_likelihood",
         "verdict",
         "shortlist",
+        "none_of_these",
+        "edge",
+        "closeness",
         "next",
     }
     assert printed["model"] == json.loads(Path("o/model.json").read_text())

@@ -77,4 +77,4 @@ def test_a_model_counts_new_dates_from_its_own_origin(manyview, tmp_path):
     result.save(tmp_path / "fit.json")
     (tmp_path / "later.csv").write_text("t,note\n06/03/2024 07:00,1\n")
     last = manyview("predict", "fit.json", "later.csv", "--append").out.splitlines()[-1].split(",")
-    assert (last[0], float(last[-1])) == ("06/03/2024 07:00", pytest.approx(23))
+    assert (last[0], float(last[2])) == ("06/03/2024 07:00", pytest.approx(23))

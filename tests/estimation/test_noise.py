@@ -47,7 +47,7 @@ def test_a_search_over_decades_finds_the_power_law(errors):
     fitted = MultiViewRegressor(errors=errors, candidates=15_000, no_library=True).fit(X, Y)
     assert fitted.model_.expression == "A*X**B"
     given = MultiViewRegressor(formula="a*x**b", errors=errors).fit(X, Y)
-    np.testing.assert_allclose(fitted.predict(X), given.predict(X), 1e-5)
+    np.testing.assert_allclose(fitted.predict(X, law_only=True), given.predict(X), 1e-5)
 
 
 def test_growing_residuals_name_the_option(caplog):

@@ -120,3 +120,17 @@ def test_many_views_as_a_population():
     found = manyview.fit(rows, y="u", rates=True, population=True)
     assert found.shortlist[0].name == "first-order-rate"
     assert found.model.population.spreads["k"] == pytest.approx(np.log(speeds).std(), rel=0.1)
+
+
+@pytest.mark.slow
+def test_an_interrupt_keeps_the_best_rate_law_so_far(monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+        yield
+
+    monkeypatch.setattr("manyview.search.rates.contest.RateContest.later_rounds", interrupted)
+    t = np.linspace(0, 8, 25)
+    y = np.random.default_rng(0).normal(5 * np.exp(-0.5 * t), 0.02)
+    result = manyview.fit(pd.DataFrame({"t": t, "y": y}), rates=True)
+    assert result.proposal.ended_by == "interrupt"
+    np.testing.assert_allclose(result.predict(t), y, atol=0.08)

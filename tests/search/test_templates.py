@@ -33,7 +33,7 @@ def test_a_wave_beside_a_decay_with_shared_and_fixed_values(tmp_path):
     )
     fitted.model_.save(tmp_path / "model.json")
     assert Model.load(tmp_path).predict([2.0], "0") == pytest.approx(
-        fitted.predict(pd.DataFrame({"x": [2.0]}), 0)
+        fitted.predict(pd.DataFrame({"x": [2.0]}), 0, law_only=True)
     )
 
 

@@ -84,16 +84,17 @@ def _in_full(
     for entry in others:
         entries = joined_by(entries, entry, views)
 
-    misfit = noise_share = None
+    misfit = noise = None
     if edge:
         misfit = edge.misfit(entries[0].model)
-        entries = _with_errors(entries, finisher)
+        entries, noise = _with_errors(entries, finisher), edge.pure_error()
         if finisher.forecasts:
             model, noise_share = with_forecast(entries[0].model, entries, finisher, exact_at)
             entries[0] = replace(entries[0], model=model)
+            noise = noise or (noise_share and misfit * noise_share)
 
     chosen, verdict = entries[0], verdict_on(entries[0], families, finisher)
-    verdict = replace(verdict, misfit=misfit, noise=misfit and noise_share and misfit * noise_share)
+    verdict = replace(verdict, misfit=misfit, noise=noise)
     selection = of_shortlist(_listed(shortlist(entries, n_rows), finisher))
     proposal = Proposal(selection, naming_of(chosen, verdict), chosen.spec, verdict=verdict)
     proposal = with_shortlist_in_bands(proposal, views) if finisher.holds_out else proposal

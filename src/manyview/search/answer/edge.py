@@ -18,6 +18,7 @@ from manyview.specifying.specification import Specification
 
 _INNER = 0.75 + 1e-9  # of a view's range. A row right on the edge is an inner one.
 _MOST_VIEWS, _MOST_ROWS, _MOST_INPUTS = 30, 3000, 4
+_FEWEST_REPLICATES = 8  # degrees of freedom, which give a standard deviation within a quarter
 
 
 class Edge:
@@ -54,6 +55,17 @@ class Edge:
         """On all rows."""
         misses = self._rows.y - model.stacked_curves(self.views)
         return _root_mean_square(misses * self._weights) / self._size
+
+    def pure_error(self) -> float | None:
+        """The scatter between replicates, if there are enough of them to tell it."""
+        owners = np.repeat(range(len(self.views)), [*map(len, self.views)])
+        places = np.column_stack([owners, self._rows.X])
+        groups = np.unique(places, axis=0, return_inverse=True)[1].ravel()
+        means = np.bincount(groups, self._rows.y) / np.bincount(groups)
+        if (freedom := len(groups) - len(means)) < _FEWEST_REPLICATES:
+            return None
+        gaps = (self._rows.y - means[groups]) * self._weights
+        return float(np.hypot.reduce(gaps) / np.sqrt(freedom)) / self._size
 
     @np.errstate(all="ignore")
     def error(self, spec: Specification) -> float | None:

@@ -14,7 +14,7 @@ from manyview.model.names import Names
 from manyview.model.scales import Scales
 from manyview.search.answer.design import next_measurements
 from manyview.search.answer.finishing import Entry, Finisher
-from manyview.search.discover.proposal import SURE, Proposal
+from manyview.search.discover.proposal import Proposal
 
 IN_BANDS = 0.003  # the least weight of a law that they cover
 _IF_WILD = 0.2  # the factor on the share of a law that runs wild on every way out of the data
@@ -25,9 +25,10 @@ def with_forecast(
 ) -> tuple[Model, float | None]:
     """Also the share of the chosen law's residuals that is noise. That law is the first entry.
 
-    If it is identified, it keeps its weight as an exact law. The rest goes to all finalists, each
-    with what it misses. Their evidence would trust the best one far too much beyond the rows. So
-    they are weighted by the inverse of their error on the held-out edge, and less if they run wild.
+    If it is more likely true than not, it keeps its weight as an exact law. The rest goes to all
+    finalists, each with what it misses. Their evidence would trust the best one far too much beyond
+    the rows. So they are weighted by the inverse of their error on the held-out edge, and less if
+    they run wild.
     """
     assert chosen.inference
     views, scales, noise_share = finisher.views, Scales.of(finisher.views), None
@@ -45,7 +46,7 @@ def with_forecast(
             known = replace(chosen.inference, bounds=method.bounds, views=scatters, scales=scales)
             laws.append((share, _with_inference(entry, views, known)))
             noise_share = inexact.noise_share if entry is entries[0] else noise_share
-    weight = entries[0].weight if entries[0].weight >= SURE else IN_BANDS
+    weight = entries[0].weight if entries[0].weight > 0.5 else IN_BANDS
     total = sum(share for share, _ in laws)
     alternatives = [((1 - weight) / weight * share / total, law) for share, law in laws if share]
     return replace(chosen, alternatives=alternatives), noise_share

@@ -37,15 +37,21 @@ def with_other_names(naming: Naming, contest: Contest, entries: Sequence[Entry])
 def _named_scores(contest: Contest, entries: Sequence[Entry]) -> list[NamedScore]:
     """Of each named law that came near, the best first."""
     best, scores = entries[0].kin.score, dict[str, NamedScore]()
-    fitted = {entry.kin.members[0] for entry in entries if entry.hypothesis}
+    # The finalists have been tried on the edge too.
+    fitted = {
+        entry.kin.members[0]: entry.edge_nats - entries[0].edge_nats
+        for entry in reversed(entries)
+        if entry.hypothesis
+    }
     for kin in contest.families(with_obstacles=True):
         for law in sorted(kin.named, key=lambda law: law.precedence):
             gain, n_params = law.uncapped
             obstacle, lost_by = law.obstacle, best - max(kin.score, law.score)
+            lost_by += fitted.get(kin.members[0], 0.0)
             is_capped = lost_by > 0 > lost_by - gain and n_params > contest.constraints.max_params
             if not obstacle and is_capped:
                 obstacle, lost_by = f"needs --max-params {n_params}", lost_by - gain
-            elif not obstacle and lost_by < 0 and not fitted & {*kin.members}:
+            elif not obstacle and lost_by < 0 and not fitted.keys() & {*kin.members}:
                 obstacle = "breaks a limit, or has a pole"
             assert law.law
             score = NamedScore(law.law.name, law.law.formula, lost_by, obstacle)

@@ -112,8 +112,8 @@ def best_relation(
     search(contest, [[[*map(_candidate, usual, range(len(usual)))]]], contest.budget)
     relation = _likeliest(contest, bounds, n_distinct)
     if may_search and n_distinct >= _VIEWS_FOR_A_SEARCH and not relation.is_within_errors:
-        known = known_laws(contest.constraints.options, contest.n_inputs, _EFFORT, False)
-        search(contest, [[known], neighbours.of_the_best(contest, _EFFORT)], contest.budget)
+        others = known_laws(contest.constraints.options, contest.n_inputs, _EFFORT, False)
+        search(contest, [[others], neighbours.of_the_best(contest, _EFFORT)], contest.budget)
         return _likeliest(contest, bounds, n_distinct)
     return relation
 
@@ -128,9 +128,8 @@ def _contest(points: View, most_values: int) -> Contest:
 
 def _candidate(shape: Specification, place: int) -> Candidate:
     """Usual shapes compete as a user's rivals do, and their prior counts only their values."""
-    standing = {"is_usual": True, "is_favoured": True, "is_rival": True}
-    nats = _NATS_A_VALUE * len(shape.names)
-    return Candidate(shape.free_tree, spec=shape, place=place, fixed_nats=nats, **standing)
+    rival = Candidate(shape.free_tree, spec=shape, is_usual=True, is_favoured=True, is_rival=True)
+    return replace(rival, place=place, fixed_nats=_NATS_A_VALUE * len(shape.names))
 
 
 def _likeliest(contest: Contest, bounds: Bounds, n_distinct: int) -> Relation:
