@@ -1,4 +1,4 @@
-"""Sets the three numbers that turn a search's scores into weights.
+"""Sets the two numbers that turn a search's scores into weights.
 
 `calibration.py simulate` searches simulations of the laws that may be tuned on, which takes half a
 CPU hour. It keeps each search's scores, and which of them were of the true law, in
@@ -42,8 +42,10 @@ def simulate(row, key, noise, n_rows):
     with patch.object(formulas, "answer", watched):
         search(split.train, row)
     laws = seen["laws"]
+    entries = [entry for entry in seen["answer"].entries if entry.kin in laws]
+    # Longer laws that contain the true one pass its test too. Only the first of them counts.
+    true = next((entry for entry in entries if is_true_law(entry.model, law, split.test)), None)
     return {
-        "inputs": split.train[0].X.shape[1],
         "scores": [round(kin.score - laws[0].score, 2) for kin in laws],
         "nats": [round(kin.nats, 2) for kin in laws],
         "finalists": [
@@ -51,19 +53,18 @@ def simulate(row, key, noise, n_rows):
                 laws.index(entry.kin),
                 round(entry.hypothesis.chance, 3),
                 round(entry.edge_nats, 2),
-                is_true_law(entry.model, law, split.test),
+                entry is true,
             ]
-            for entry in seen["answer"].entries
-            if entry.kin in laws
+            for entry in entries
         ],
     }
 
 
 def weights_and_truths(case, calibration):
     scores, nats = np.array([case["scores"], case["nats"]])
-    weights = family_weights(scores, nats, case["inputs"], calibration=calibration)
+    weights = family_weights(scores, nats, calibration=calibration)
     places, chances, edge_nats, is_true = map(np.array, zip(*case["finalists"], strict=True))
-    return reweighed(weights[places] * chances, edge_nats), is_true
+    return reweighed(weights[places] * chances, edge_nats, calibration), is_true
 
 
 def surprise(numbers, cases):

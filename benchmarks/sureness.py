@@ -29,7 +29,9 @@ arguments = parser.parse_args()
 
 
 def true_entries(result, law, clean):
-    return [is_true_law(one.model, law, clean) for one in result.shortlist]
+    """Longer laws that contain the true one pass its test too. Only the first of them counts."""
+    true = next((one for one in result.shortlist if is_true_law(one.model, law, clean)), None)
+    return [one is true for one in result.shortlist]
 
 
 @np.errstate(divide="ignore")

@@ -178,7 +178,7 @@ def test_the_edge_moves_weight_between_laws_and_makes_none():
     weights = np.array([0.5, 0.2, 0.1])
     moved = reweighed(weights, edge_nats(np.array([np.inf, 0.01, 0.02]), n_held=100))
     assert moved.sum() == pytest.approx(0.8) and moved[0] < 1e-9
-    assert moved[1] / moved[2] == pytest.approx(2 * 2**8)
+    assert moved[1] / moved[2] == pytest.approx(2 * 2 ** (8 / CALIBRATION.temperature))
 
 
 def worst_gap(calibration):
@@ -186,9 +186,9 @@ def worst_gap(calibration):
     weights, is_true = [], []
     for case in json.loads(lzma.decompress((REPO / "benchmarks/calibration.json.xz").read_bytes())):
         scores, nats = np.array([case["scores"], case["nats"]])
-        of_families = family_weights(scores, nats, case["inputs"], calibration=calibration)
+        of_families = family_weights(scores, nats, calibration=calibration)
         places, chances, edges, truths = map(np.array, zip(*case["finalists"], strict=True))
-        weights += [*reweighed(of_families[places] * chances, edges)]
+        weights += [*reweighed(of_families[places] * chances, edges, calibration)]
         is_true += [*truths]
     laws = pd.DataFrame({"weight": weights, "is_true": is_true})
     means = laws.groupby(pd.cut(laws.weight, [0.02, 0.1, 0.3, 0.6, 0.85, 1]), observed=True).mean()
@@ -197,4 +197,4 @@ def worst_gap(calibration):
 
 def test_weights_are_chances_only_with_their_calibration():
     assert worst_gap(CALIBRATION) < 0.1
-    assert worst_gap(Calibration(temperature=1, untried=np.inf, rarity=0)) > 0.1
+    assert worst_gap(Calibration(temperature=1, untried=np.inf)) > 0.1

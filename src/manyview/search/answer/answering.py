@@ -70,7 +70,7 @@ def _in_full(
     room = min(_FINALISTS, _VIEWS_IN_ALL // len(views), _ROWS_IN_ALL // n_rows)
     room = max(room, _FEWEST_FINALISTS)
     if not finisher.forecasts:  # only a forecast has a use for laws of little weight
-        likely = sum(own.weight >= IN_BANDS for own in posterior(laws, finisher.n_parts))
+        likely = sum(own.weight >= IN_BANDS for own in posterior(laws))
         room = max(min(room, likely, LONGEST), 2)
     if not (found := finalists(laws, finisher, room)):
         return None
@@ -140,7 +140,7 @@ def _rivals(
     for spec in specs:
         weight = sum(
             hypothesis.weight
-            for hypothesis in posterior(laws, finisher.n_parts)
+            for hypothesis in posterior(laws)
             if all(entry.kin is not hypothesis.kin for entry in found)
             if any(law.spec and law.spec.tree == spec.tree for law in hypothesis.kin.members)
         )

@@ -58,7 +58,6 @@ class Entry:
 class Finisher:
     """What an answer needs to know of one kind of search. `method` may yet learn the noise."""
 
-    n_parts: int  # a law's inputs, or its rates
     holds_out = True  # whether views have rows enough for an edge and for a test of residuals
     forecasts = True  # or else bands cover the shortlist, and the chosen law predicts alone
 

@@ -63,7 +63,6 @@ class FormulaFinisher(Finisher):
     ) -> None:
         super().__init__(views, method, options)
         self.contest, self.constraints = contest, contest.constraints
-        self.n_parts = contest.n_inputs
 
     def fitted(self, hypothesis: Hypothesis) -> Entry | None:
         """In the family's best spelling, or else in one that the genetic search found."""

@@ -30,7 +30,7 @@ def finalists(families: Sequence[Kin], finisher: Finisher, room: int) -> list[En
     entries: list[Entry] = []
     for _ in range(_SPARES):
         barred = finisher.barred_score(families[0]) if families else -np.inf
-        ranked, entries = posterior(families, finisher.n_parts, barred), []
+        ranked, entries = posterior(families, barred), []
         named = _yardsticks(ranked, sum(map(len, finisher.views))) if room > 1 else []
         failed: list[Kin] = []
         for hypothesis in ranked:

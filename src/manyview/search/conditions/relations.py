@@ -142,7 +142,7 @@ def _likeliest(contest: Contest, bounds: Bounds, n_distinct: int) -> Relation:
         sound |= dict(islice(_sound(contest, exact, bounds), 1))
     else:
         sound = dict(islice(_sound(contest, families, bounds), _CONTENDERS))
-    ranked = posterior([*sound], contest.n_inputs)
+    ranked = posterior([*sound])
     shortlist = [(sound[hypothesis.kin], hypothesis.weight) for hypothesis in ranked]
     return replace(_judged(shortlist[0][0], points), shortlist=shortlist)
 

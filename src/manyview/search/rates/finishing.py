@@ -34,7 +34,7 @@ class RateFinisher(Finisher):
         self, contest: RateContest, views: Sequence[View], method: Method, options: FitOptions
     ) -> None:
         super().__init__(views, method, options)
-        self.contest, self.n_parts, self._knows_noise = contest, contest.n_states, False
+        self.contest, self._knows_noise = contest, False
 
     def fitted(self, hypothesis: Hypothesis) -> Entry | None:
         law, views = hypothesis.kin.best, self.views

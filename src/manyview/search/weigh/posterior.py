@@ -1,8 +1,8 @@
 """The chance that each law is the true one, beside the chance that none of them is.
 
 The laws that were tried are only a sample of those that might have been. So each stands in for
-untried ones that fit as well as it does. Where many laws fit alike, or where the best is a strange
-formula, "none of these" therefore gets much of the weight.
+untried ones that fit as well as it does. Where many laws fit alike, "none of these"
+therefore gets much of the weight.
 """
 
 import math
@@ -31,11 +31,10 @@ _EXACT_EDGE = 1e-9  # of y. Below it, errors are those of rounding.
 class Calibration(NamedTuple):
     temperature: float  # divides the logarithms of all odds
     untried: float  # nats by which an untried law is less likely than the best law's form
-    rarity: float  # by how much that falls for each nat that the best law's form costs
 
 
 # benchmarks/calibration.py sets these by maximum likelihood, on simulations of known laws.
-CALIBRATION = Calibration(temperature=1.15, untried=4.0, rarity=0.1)
+CALIBRATION = Calibration(temperature=1.82, untried=7.39)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +47,15 @@ class Hypothesis:
     weight: float
 
 
-def posterior(families: Sequence[Kin], n_parts: int, barred: float = -math.inf) -> list[Hypothesis]:
+def posterior(families: Sequence[Kin], barred: float = -math.inf) -> list[Hypothesis]:
     """The best first. What their weights leave of 1 is the weight of all other laws.
 
-    `n_parts` counts a law's inputs or rates, with which the cost of a usual form grows. `barred` is
-    the score of a law that only the user's caps keep out.
+    `barred` is the score of a law that only the user's caps keep out.
     """
     if not families:
         return []
     scores, nats = np.array([(kin.score, kin.nats) for kin in families]).T
-    weights = family_weights(scores, nats, n_parts, barred)
+    weights = family_weights(scores, nats, barred)
     hypotheses = [
         Hypothesis(kin, is_shared, chance, weight * chance)
         for kin, weight in zip(families, weights.tolist(), strict=True)
@@ -70,13 +68,12 @@ def posterior(families: Sequence[Kin], n_parts: int, barred: float = -math.inf) 
 def family_weights(
     scores: Floats,
     nats: Floats,
-    n_parts: int,
     barred: float = -math.inf,
     calibration: Calibration = CALIBRATION,
 ) -> Floats:
     """From each family's log posterior odds, and the part of them that its prior takes."""
     cost = nats[np.argmax(scores)]
-    stand_ins = scores + nats - cost - calibration.untried + calibration.rarity * cost / n_parts
+    stand_ins = scores + nats - cost - calibration.untried
     every = np.concatenate([scores, stand_ins, [barred]])
     return np.asarray(special.softmax(every / calibration.temperature)[: len(scores)])
 
@@ -90,6 +87,7 @@ def edge_nats(errors: Floats, n_held: int) -> Floats:
     return np.asarray(n_rows * np.log(np.minimum(errors / errors.min(), _WORST_EDGE)))
 
 
-def reweighed(weights: Floats, nats: Floats) -> Floats:
+def reweighed(weights: Floats, nats: Floats, calibration: Calibration = CALIBRATION) -> Floats:
     """With these further nats against each law. Together they keep the weight that they had."""
-    return np.asarray(weights.sum() * special.softmax(np.log(weights + 1e-300) - nats))
+    log_odds = np.log(weights + 1e-300) - nats / calibration.temperature
+    return np.asarray(weights.sum() * special.softmax(log_odds))
