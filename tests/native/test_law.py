@@ -162,10 +162,9 @@ def test_the_readmes_example(manyview):
     shutil.copytree(EXAMPLES, "data/raw/examples")
     page = (REPO / "README.md").read_text()
     command = re.search(r"^manyview (fit .*)", page, re.MULTILINE)[1]
-    promised = re.search(r"```text\n(.*?)\n\.\.\.", page, re.DOTALL)[1]
-    assert re.sub(r"\d+% of", "", promised) in re.sub(
-        r"\d+% of", "", manyview(*command.split()).out
-    )
+    promised = re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
+    printed = manyview(*command.split()).out
+    assert all(part in printed for part in promised.split("...\n"))
     tests = json.loads(
         manyview("compare", command.split()[1], "--law", "michaelis-menten", "--json").out
     )["tests"]
