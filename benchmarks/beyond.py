@@ -59,7 +59,8 @@ def scores(model, rows):
     outside = np.maximum(lower - rows.y, 0) + np.maximum(rows.y - upper, 0)
     error = np.sqrt(np.mean((forecast.residuals / rows.unit) ** 2))
     interval_score = np.mean((upper - lower + 40 * outside) / rows.unit)
-    return np.nan_to_num(error, nan=np.inf), np.mean(outside == 0), interval_score
+    error, interval_score = np.nan_to_num([error, interval_score], nan=np.inf)
+    return error, np.mean(outside == 0), interval_score
 
 
 @np.errstate(all="ignore")
