@@ -22,7 +22,7 @@ def compare(
     *,
     x: str | Sequence[str] = (),
     view: str | None = None,
-    formula: str | Sequence[str] = (),
+    formula: Any = (),
     law: str | Sequence[str] = (),
     model: Model | str | PathLike[str] | Sequence[Model | str | PathLike[str]] = (),
     **options: Any,
@@ -33,7 +33,7 @@ def compare(
     single law, it tests which of its parameters the views can share.
     """
     formulas, laws, models = (
-        [one] if isinstance(one, str | PathLike | Model) else list(one)
+        [one] if isinstance(one, str | PathLike | Model) or callable(one) else list(one)
         for one in (formula, law, model)
     )
     labelled = [
@@ -65,5 +65,11 @@ def compare(
             X, y, views, sigma, chosen.condition, chosen.wide, trials=chosen.trials
         )
         dataset = replace(dataset, levels=levels)
-    compared = compare_laws(dataset, chosen, [*map(str, formulas)], [*map(str, laws)], labelled)
-    return Comparison(compared, chosen.log_x, chosen.log_y)
+    compared = compare_laws(
+        dataset,
+        chosen,
+        [own if callable(own) else str(own) for own in formulas],
+        [*map(str, laws)],
+        labelled,
+    )
+    return Comparison(compared, bool(chosen.log_x), bool(chosen.log_y))

@@ -256,6 +256,9 @@ class MultiViewRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Any:
         return self._fitted().plot(views, log_x, log_y, **looks)
 
+    def plot_collapse(self) -> Any:
+        return self._fitted().plot_collapse()
+
     def plot_conditions(self) -> Any:
         return self._fitted().plot_conditions()
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.errors import UserError
+from manyview.errors import UserError, unknown_name
 from manyview.fitting import stored
 from manyview.fitting.findings import Findings
 from manyview.fitting.inverse import Inverter
 from manyview.fitting.predicting import NEW_VIEW, Predictor
 from manyview.report import exports, frames, pages, population, summary
 from manyview.report.tables import Summary
+from manyview.specifying.options import OF_ONE_FIGURE
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -176,12 +177,15 @@ class Result(Findings):
         ax: Any = None,
         overlay: bool | None = None,
         mean_sd: bool | None = None,
+        **others: Any,
     ) -> Any:
         """A Matplotlib figure of the law through the data, for these views or for all.
 
         Of more than 40 views, it has those that fit worst. Save it with `savefig`. Given `ax`,
         it draws the data, curves and bands there, and returns those Axes. A population is drawn
         as its band and a predictive check, unless you name views.
+
+        The `others` are `linear`, `x_label`, `y_label`, `size`, `order` and `extend`, as for a fit.
         """
         from manyview.report import figures  # here, since Matplotlib is slow to load
 
@@ -191,15 +195,26 @@ class Result(Findings):
             "log_y": log_y,
             "overlay": overlay,
             "mean_sd": mean_sd,
+            **others,
         }
+        for name in others.keys() - {*OF_ONE_FIGURE}:
+            raise unknown_name("option of a figure", name, OF_ONE_FIGURE)
         looks = replace(
             self.options, **{name: one for name, one in given.items() if one is not None}
         )
         if ax is None and not names and figures.shows_population(self.estimate, looks):
             return figures.population_figure(self.estimate, looks)
         if ax is None:
-            return figures.fit_figures(self.estimate, looks, 1, names)[0]
-        return figures.draw_on(ax, self.estimate, looks, names)
+            return figures.fit_figures(self.estimate, looks, 1, names, self.own_rivals)[0]
+        return figures.draw_on(ax, self.estimate, looks, names, self.own_rivals)
+
+    def plot_collapse(self) -> Any:
+        """A Matplotlib figure of the views on their master curve."""
+        from manyview.report import figures
+
+        if not self.model.names.master:
+            raise UserError('This fit has no master curve. Ask for one with template="b*f(t/a)".')
+        return figures.master_figure(self.estimate, self.options)
 
     def plot_conditions(self) -> Any:
         """A Matplotlib figure of each parameter against each `condition`."""
@@ -216,10 +231,14 @@ class Result(Findings):
         """
         if Path(path).suffix.lower() == ".json":
             stored.write(Path(path), self)
+            self.model.say_what_is_not_stored()
         else:
             exports.write_all(self, Path(path), "manyview.fit")
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        """Read what `save` or `manyview fit --out` wrote."""
-        return cls.showing(stored.read(Path(path)))
+    def load(cls, path: str | PathLike[str], function: stored.Code = None) -> Self:
+        """Read what `save` or `manyview fit --out` wrote.
+
+        A file holds no code, so give again a Python `function` that is no plain formula.
+        """
+        return cls.showing(stored.read(Path(path), function))

@@ -46,7 +46,7 @@ def compare(
         saving.check_folder(out, [*data, *(model or ())], COMPARISON_FILES)
     say(what_was_read(dataset))
     compared = compare_laws(dataset, asked, formula or (), law or (), models)
-    comparison = Comparison(compared, asked.log_x, asked.log_y)
+    comparison = Comparison(compared, bool(asked.log_x), bool(asked.log_y))
     if out:
         saving.save_comparison(out, comparison)
     if as_json:

@@ -8,14 +8,16 @@ from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 from typer import Option
 
 from manyview.core.options import Source, flag_of
-from manyview.specifying.options import FitOptions
+from manyview.specifying.options import OF_ONE_FIGURE, FitOptions
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def with_options_for_formulas(command: Command) -> Command:
     return with_declared_options(
-        command, "formula", ("aggregation", "template", "derive", "reference", "overlay", "mean_sd")
+        command,
+        "formula",
+        ("aggregation", "template", "derive", "reference", "overlay", "mean_sd", *OF_ONE_FIGURE),
     )
 
 

@@ -9,7 +9,7 @@ from manyview.cli.declared import with_declared_options
 from manyview.cli.terminal import results, say
 from manyview.core.views import Dataset
 from manyview.errors import UserError
-from manyview.specifying.options import FitOptions
+from manyview.specifying.options import OF_ONE_FIGURE, FitOptions
 
 _LIKE_SIGMA = re.compile(r"^(sigma|d?err(or)?|unc)|_(err|error|sigma|sd)$", re.I)
 
@@ -40,8 +40,10 @@ def fit(
     dataset = read(data, asked, view, x, y, sigma)
     if out:
         saving.check_folder(out, data)
-    elif asked.log_x or asked.log_y:
-        say("--log-x and --log-y change only the figure, which --out saves.")
+    elif asked.differing(
+        {name: getattr(asked, name) for name in ("log_x", "log_y", *OF_ONE_FIGURE)}
+    ):
+        say("Options such as --log-x change only the figure, which --out saves.")
     say(what_was_read(dataset))
     if not x:
         _hint_at_columns(dataset)

@@ -45,7 +45,7 @@ class Dispersions:
 def rows_used(problem: Problem, n_coefficients: int) -> Floats:
     """By view: its own values, and its share of the coefficients."""
     lengths = problem.rows.lengths
-    return np.asarray(len(problem.design.own) + n_coefficients * lengths / lengths.sum())
+    return np.asarray(problem.n_own + n_coefficients * lengths / lengths.sum())
 
 
 @np.errstate(all="ignore")
@@ -66,7 +66,7 @@ def dispersions_of(
     if common := problem.family.common_dispersion(used, problem.views):
         return Dispersions.common(*common, n_views)
     own = own_dispersions(problem, terms, n_coefficients)
-    spare = len(problem.rows.whole) - len(problem.design.own) * n_views - n_coefficients
+    spare = len(problem.rows.whole) - int(problem.n_own.sum()) - n_coefficients
     if not (n_coefficients or may_pool) or problem.aggregation != POOLED or spare <= 0:
         return own
     if own.chance_of_one_noise < NOISE_DIFFERS:

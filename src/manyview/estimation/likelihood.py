@@ -36,14 +36,19 @@ class Likelihood:
         if self._weights is not None:
             factors *= self._weights[picks]
         factors[~np.isfinite(factors)] = 0
-        factors = factors.reshape(n_values + 1, n_values + 1, *stack)
+        if problem.prior_weights is not None:
+            of_priors = problem.prior_rows(flat, picks)
+            costs += np.sum(of_priors[-1] ** 2, axis=0)
+            factors = np.concatenate([factors, of_priors], axis=1)
+        factors = factors.reshape(*factors.shape[:2], *stack)
         return Expansion(self._weighed(costs, picks).reshape(stack), factors)
 
     @np.errstate(all="ignore")
     def costs(self, values: Floats) -> Floats:
         """Of all fits, without the derivatives."""
         problem, picks = self.problem, self.views.ravel()
-        if problem.rows.whitening or problem.rows.whole.sigma_x is not None:
+        is_plain = not problem.rows.whitening and problem.rows.whole.sigma_x is None
+        if not is_plain or problem.prior_weights is not None:
             return self(values, np.arange(len(self.views))).costs
         flat, costs = values.reshape(len(values), len(picks)), np.empty(len(picks))
         for part, rows in self._blocks(picks):
@@ -86,6 +91,9 @@ def descend(
 
     Values keep to their bounds, and those that are marked as `held` stay where they are.
     """
+    if problem.is_pinned.any():
+        tables = np.where(problem.is_pinned[views], problem.prior_means[views], tables)
+        held = problem.is_pinned[views] | (False if held is None else held)
     law, start = problem.law, np.moveaxis(tables, -1, 0)
     bounds = problem.bounds[:, :, None, None]
     limits = bounds if np.isfinite(bounds).any() else None

@@ -17,7 +17,9 @@ class Linearisation:
     curve: Floats
     jacobian: Floats  # by column and row
     design: Design  # in terms of those columns
-    prior: Floats | None = None  # further rows for random effects, by column, row and view
+    prior: Floats | None = (
+        None  # further rows for random effects or priors, by column, row and view
+    )
 
     def arrow(self, weights: Any, residuals: Floats, damping: float = 0.0) -> BlockArrow:
         """Under each of several weightings, with the residuals by weighting and row."""

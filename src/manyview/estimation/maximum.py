@@ -57,7 +57,14 @@ class Fit:
         problem, rows = self.problem, self.problem.rows
         whole, curve, jacobian = working_rows(problem, rows, rows.by_row(self.values.T))
         rows = rows if whole is rows.whole else Rows(whole, rows.lengths)
-        return Linearisation(rows, curve, jacobian, problem.design)
+        if problem.prior_weights is None and not problem.is_pinned.any():
+            return Linearisation(rows, curve, jacobian, problem.design)
+        # A pinned value moves no row. A row of its own keeps it from seeming unidentified.
+        prior = problem.prior_rows(self.values.T, np.arange(len(self.values)))
+        places = range(len(jacobian))
+        prior[places, places] += problem.is_pinned.T
+        jacobian = jacobian * rows.by_row(~problem.is_pinned.T)
+        return Linearisation(rows, curve, jacobian, problem.design, prior)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -125,7 +132,8 @@ def maximum(
         before = fit.log_size
         tables = descended(fit.problem, fit.values[views], views, design, stopping)
         fit = Fit.at(problem, tables.reshape(start.shape))
-        if problem.family.has_fixed_weights and not problem.structure:
+        has_priors = problem.prior_weights is not None
+        if problem.family.has_fixed_weights and not (problem.structure or has_priors):
             break
         if abs(fit.log_size - before) < np.sqrt(stopping.relative):
             break

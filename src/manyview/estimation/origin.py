@@ -107,7 +107,7 @@ def _growths(spec: Specification) -> Iterator[tuple[Node, str, int, str]]:
                     follows = value.scope in (Scope.OWN, Scope.RANDOM) or (
                         value.scope is Scope.SHARED and is_shared
                     )
-                    if follows and {*np.abs(value.bounds)} <= {0, np.inf}:
+                    if follows and not value.priors and {*np.abs(value.bounds)} <= {0, np.inf}:
                         yield factor, value.name, power * own_power, name
                         break
 

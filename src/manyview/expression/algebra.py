@@ -83,4 +83,4 @@ def without_kinks(node: Node) -> Node:
             call("abs", call("sub", *parts)),
         )
         return call("div", both, Number(2.0))
-    return call(node.operator, *parts)
+    return node.of(parts)

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from manyview.core.views import Floats
 from manyview.expression.operators import TABLE
-from manyview.expression.tree import Node, Number, Symbol
+from manyview.expression.tree import Node, Number, Symbol, row_of
 
-UFUNCS = {name: operator.in_numpy() for name, operator in TABLE.items()}
+UFUNCS = {name: operator.ufunc for name, operator in TABLE.items()}
 
 
 def evaluate(tree: Node, values: Mapping[str, ArrayLike]) -> Floats:
@@ -24,7 +24,7 @@ def evaluate(tree: Node, values: Mapping[str, ArrayLike]) -> Floats:
             return np.float64(node.value)
         if isinstance(node, Symbol):
             return np.asarray(values[node.name], dtype=np.float64)
-        return UFUNCS[node.operator](*map(value_of, node.operands))
+        return row_of(node).ufunc(*map(value_of, node.operands))
 
     with np.errstate(all="ignore"):
         return np.asarray(value_of(tree))

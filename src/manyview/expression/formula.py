@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyview.core.views import Floats
-from manyview.errors import UserError
-from manyview.expression.algebra import is_call, operands
-from manyview.expression.evaluate import UFUNCS
-from manyview.expression.operators import TABLE
+from manyview.errors import UserError, listed
+from manyview.expression.algebra import is_call, operands, without_kinks
 from manyview.expression.poles import find_poles
+from manyview.expression.system import System
 from manyview.expression.tree import (
+    Applied,
     Call,
     Node,
     Number,
     Symbol,
+    applied_in,
     input_column,
+    row_of,
     size,
     symbol_order,
     symbols,
@@ -24,16 +26,25 @@ from manyview.expression.tree import (
     walk,
 )
 
-MAX_NODES = 512
+MAX_NODES = 512  # that compiled code takes
+MOST_NODES = 2000  # of any formula, with its definitions written out
 MAX_SYMBOLS = 48
 _STURDY_HALVINGS = 24  # of a box. Starts are judged sooner than a fit, and less finely.
 
 
 def check_size(tree: Node) -> None:
-    if size(tree) > MAX_NODES or len(symbol_order(tree)) > MAX_SYMBOLS:
-        raise UserError(
-            f"A formula can have at most {MAX_NODES} nodes and {MAX_SYMBOLS} values to fit."
-        )
+    most = MAX_NODES if isinstance(tree, System) else MOST_NODES
+    if size(tree) > most or len(symbol_order(tree)) > MAX_SYMBOLS:
+        raise UserError(f"A formula can have at most {most} nodes and {MAX_SYMBOLS} values to fit.")
+
+
+def is_compilable(tree: Node) -> bool:
+    return not applied_in(tree) and size(without_kinks(tree)) < MAX_NODES
+
+
+def check_compilable(tree: Node, user: str) -> None:
+    if lacking := applied_in(tree):
+        raise UserError(f"{user} can't use {listed(lacking)}. Only a plain --formula can.")
 
 
 class _Step(NamedTuple):
@@ -51,12 +62,16 @@ class Formula:
     def __init__(self, tree: Node) -> None:
         self.tree, self.names = tree, symbol_order(tree)
         self._steps: list[_Step] = []  # operands come first
+        self._places: dict[object, int] = {}  # so that a part which recurs is worked out once
         self._record(tree)
-        self.row_cost = float(len(self._steps))
+        self.row_cost = float(min(size(tree), 2 * len(self._steps)))
 
     def _record(self, node: Node) -> int:
         places = [self._record(part) for part in operands(node)]
-        column = -1
+        key = (node.operator, *places) if isinstance(node, Call) else repr(node)
+        if key in self._places:
+            return self._places[key]
+        self._places[key], column = len(self._steps), -1
         if isinstance(node, Symbol):
             is_value = node.name in self.names
             column = self.names.index(node.name) if is_value else input_column(node.name)
@@ -86,7 +101,7 @@ class Formula:
         results: list[Any] = []
         for node, places, has_value, column in self._steps:
             if isinstance(node, Call):
-                results.append(UFUNCS[node.operator](*[results[place] for place in places]))
+                results.append(row_of(node).ufunc(*[results[place] for place in places]))
             elif isinstance(node, Number):
                 results.append(np.float64(node.value))
             else:
@@ -96,20 +111,19 @@ class Formula:
     def _backward(self, results: list[Any], shape: tuple[int, ...]) -> Floats:
         """The Jacobian, by reverse accumulation of the chain rule."""
         jacobian = np.zeros((len(self.names), *shape))
-        pending: list[tuple[int, Any]] = [(len(results) - 1, None)] if self.names else []
-        while pending:
-            place, above = pending.pop()
+        adjoints: dict[int, Any] = {len(results) - 1: 1.0} if self.names else {}
+        for place in range(len(results) - 1, -1, -1):
+            if (above := adjoints.pop(place, None)) is None:
+                continue
             node, places, _, column = self._steps[place]
             if not isinstance(node, Call):
-                jacobian[column] += 1.0 if above is None else above
+                jacobian[column] = above
                 continue
-            arguments = [results[operand] for operand in places]
-            slopes = TABLE[node.operator].slopes(np, results[place], *arguments)
-            pending += [
-                (operand, slope if above is None else above * slope)
-                for operand, slope in zip(places, slopes, strict=True)
-                if self._steps[operand].has_value
-            ]
+            slopes = row_of(node).slopes(np, results[place], *(results[own] for own in places))
+            for operand, slope in zip(places, slopes, strict=True):
+                if self._steps[operand].has_value:
+                    part = above * slope
+                    adjoints[operand] = adjoints[operand] + part if operand in adjoints else part
         # A derivative like that of 0**B is NaN at a point where the value is fine.
         is_finite = np.isfinite(jacobian)
         return jacobian if is_finite.all() else np.where(is_finite, jacobian, 0)
@@ -146,6 +160,12 @@ def _linear_values(node: Node) -> set[str]:
     first, last = node.operands[0], node.operands[-1]
     inside = [*map(_linear_values, node.operands)]
     in_first, in_last = inside[0], inside[-1]
+    if isinstance(node, Applied):
+        pairs = [*enumerate(node.operands)]
+        bent = {
+            name for place, part in pairs if place not in node.row.linear for name in symbols(part)
+        }
+        return {name for place in node.row.linear for name in inside[place]} - bent
     if node.operator in ("add", "sub", "neg"):
         return (in_first | in_last) - ({*symbols(first)} - in_first) - ({*symbols(last)} - in_last)
     in_first, in_last = in_first - {*symbols(last)}, in_last - {*symbols(first)}

@@ -9,9 +9,10 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
-from manyview.expression.operators import TABLE
+from manyview.expression.algebra import operands
+from manyview.expression.special import BESSELS
 from manyview.expression.text import ATOM, POWER, PRODUCT, SIGNED, SUM, binding
-from manyview.expression.tree import Call, Node, Number, Symbol, size, walk
+from manyview.expression.tree import Call, Node, Number, Symbol, row_of, size, walk
 
 _TEXT_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -80,6 +81,8 @@ def name_latex(name: str) -> str:
         return re.sub(r"(\d+)", r"_{\1}", name)
     if numbered := re.fullmatch(r"([A-Za-z]+\d*)_(\d+)", name):
         return f"{{{name_latex(numbered[1])}}}_{{{numbered[2]}}}"
+    if lowered := re.fullmatch(rf"([A-Za-z])_([a-z])|({_GREEK.pattern})(\d+)", name):
+        return f"{{{name_latex(lowered[1] or lowered[3])}}}_{{{lowered[2] or lowered[4]}}}"
     return f"\\{name}{{}}" if _GREEK.fullmatch(name) else rf"\text{{{escape_text(name)}}}"
 
 
@@ -123,6 +126,12 @@ class _Printer:
                 return f"-{self.after_sign(first, PRODUCT)}"
             case "div":
                 return rf"\frac{{{self.show(first)}}}{{{self.show(last)}}}"
+            case "pow" if _is(last, "div") and all(
+                isinstance(own, Number) for own in operands(last)
+            ):
+                return (
+                    f"{{{self.show(first, ATOM)}}}^{{{'/'.join(map(self.show, operands(last)))}}}"
+                )
             case "pow":
                 return f"{{{self.show(first, ATOM)}}}^{{{self.show(last)}}}"
             case "square":
@@ -133,7 +142,9 @@ class _Printer:
                 return rf"\left|{self.show(first)}\right|"
             case "exp" if _fits_an_exponent(first):
                 return f"e^{{{self.show(first)}}}"
-        name = TABLE[node.operator].latex or f"\\{node.operator}"
+        name = row_of(node).latex or f"\\{node.operator}"
+        if node.operator in BESSELS:
+            return f"{name}_{{{self.show(first)}}}{_bracket(self.show(last))}"
         return name + _bracket(", ".join(map(self.show, node.operands)))
 
 

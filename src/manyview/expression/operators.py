@@ -7,6 +7,7 @@ this without NumPy, so a row is given NumPy as `np`.
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 from manyview.errors import unknown_name
@@ -21,13 +22,23 @@ class Operator:
     sign: str = ""  # for those that are written as one, and not called by name
     aliases: tuple[str, ...] = ()
     # Where it is spelled otherwise than `np.NAME`, `sympy.NAME` and `\NAME`.
-    numpy: str = ""  # a name in NumPy, or one like "math.erf" for a function of single numbers
+    numpy: str = ""  # a name in NumPy, "special.erfc" in SciPy, or "math.erf" of single numbers
     sympy: Callable[..., Any] | None = None  # from SymPy and the operand
     latex: str = ""
+    may_be_bare: bool = False  # whether it may also be called without operands
+    # Of a user's Python function.
+    function: Callable[..., Any] | None = None
+    linear: tuple[int, ...] = ()  # the places of the operands that it is linear in, all at once
+
+    @cached_property
+    def ufunc(self) -> Callable[..., Any]:
+        return self.function or self.in_numpy()
 
     def in_numpy(self) -> Callable[..., Any]:
         import numpy as np
 
+        if self.numpy.startswith("special."):
+            return partial(_in_scipy, self.numpy.removeprefix("special."))
         if self.numpy.startswith("math."):
             return np.vectorize(getattr(math, self.numpy.removeprefix("math.")), otypes=[float])
         return getattr(np, self.numpy or self.name)  # type: ignore[no-any-return]
@@ -36,7 +47,18 @@ class Operator:
         """The source of `in_numpy`."""
         if self.numpy.startswith("math."):
             return f"np.vectorize({self.numpy}, otypes=[float])"
-        return f"np.{self.numpy or self.name}"
+        if self.name == "lambertw":
+            return "(lambda z: np.where(z >= -1/np.e, special.lambertw(z).real, np.nan))"
+        return self.numpy if self.numpy.startswith("special.") else f"np.{self.numpy or self.name}"
+
+
+def _in_scipy(name: str, *operands: Any) -> Any:
+    """Undefined where the result isn't real."""
+    import numpy as np
+    from scipy import special
+
+    result = getattr(special, name)(*operands)
+    return np.where(result.imag == 0, result.real, np.nan) if np.iscomplexobj(result) else result
 
 
 _ROWS = (

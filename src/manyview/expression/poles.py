@@ -4,7 +4,7 @@ Sampling a curve misses a narrow pole. Bounds over a whole box of inputs can't. 
 compiled form of this, in `kernel.evaluate.intervals`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from manyview.core.views import Floats
 from manyview.expression.evaluate import UFUNCS
-from manyview.expression.tree import Node, Number, Symbol, input_column, role, symbols
+from manyview.expression.tree import Applied, Node, Number, Symbol, input_column, role, symbols
 
 _PIECES = 8  # that a doubtful box is cut into
 _MOST_BOXES = 256  # that are followed, of one box that was asked about
@@ -56,6 +56,8 @@ def _bounds(node: Node, values: Mapping[str, Any], boxes: Floats, sturdy: bool) 
     if isinstance(node, Symbol):
         return values[node.name], values[node.name]
     parts = [_bounds(part, values, boxes, sturdy) for part in node.operands]
+    if isinstance(node, Applied):
+        return _sampled(node, parts)
     a, b = parts[0], parts[-1]
     if node.operator in ("add", "sub"):
         return (a[0] + b[0], a[1] + b[1]) if node.operator == "add" else (a[0] - b[1], a[1] - b[0])
@@ -64,6 +66,17 @@ def _bounds(node: Node, values: Mapping[str, Any], boxes: Floats, sturdy: bool) 
     if sturdy:
         is_undefined = is_undefined | _is_lucky(node.operator, a, b, not symbols(node.operands[-1]))
     return np.where(is_undefined, np.nan, low), np.where(is_undefined, np.nan, high)
+
+
+def _sampled(node: Applied, parts: Sequence[Interval]) -> Interval:
+    """No rule bounds such a function, so it is tried across the box. Gamma's poles are known."""
+    ends = np.array(np.broadcast_arrays(*(end for part in parts for end in part)), float)
+    operands = np.linspace(ends[::2], ends[1::2], _PIECES + 1, axis=1)
+    tried = node.row.ufunc(*operands)
+    low, high = ends[0], ends[1]
+    has_pole = node.operator == "gamma" and np.ceil(low) <= np.minimum(high, 0)
+    has_pole = has_pole | (node.operator == "expi" and _has_zero((low, high)))
+    return np.where(has_pole, np.nan, tried.min(axis=0)), tried.max(axis=0)
 
 
 def _extremes(operator: str, a: Interval, b: Interval) -> Interval:

@@ -6,9 +6,8 @@ from typing import Any
 
 import sympy
 
-from manyview.expression.operators import TABLE
 from manyview.expression.system import System
-from manyview.expression.tree import Node, Number, Symbol
+from manyview.expression.tree import Node, Number, Symbol, row_of
 
 _SIGNS: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "pow", "neg")},
@@ -27,7 +26,7 @@ def to_sympy(tree: Node, names: Mapping[str, str] | None = None) -> Any:
     operands = [to_sympy(operand, names) for operand in tree.operands]
     if tree.operator == "pow" and all(operand.is_Number for operand in operands):
         operands[0] = sympy.Float(operands[0])
-    row = TABLE[tree.operator]
+    row = row_of(tree)
     if row.sign:
         return _SIGNS[row.name](*operands)
     return row.sympy(sympy, *operands) if row.sympy else getattr(sympy, row.name)(*operands)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import count, product
 from typing import Literal
 
-from manyview.expression.operators import TABLE
+from manyview.expression.operators import TABLE, Operator
 
 _PARAMETER_LETTERS = "ABCDEFGHIJLMNOPQRSTUVWYZ"
 
@@ -31,7 +31,21 @@ class Call:
         return Call(self.operator, tuple(operands))
 
 
+@dataclass(frozen=True, slots=True)
+class Applied(Call):
+    """A call of a function that the operator table lacks: a special one, or a user's."""
+
+    row: Operator = field(compare=False)
+
+    def of(self, operands: Iterable["Node"]) -> "Applied":
+        return Applied(self.operator, tuple(operands), self.row)
+
+
 Node = Number | Symbol | Call
+
+
+def row_of(node: Call) -> Operator:
+    return node.row if isinstance(node, Applied) else TABLE[node.operator]
 
 
 def call(operator: str, *operands: Node) -> Call:
@@ -72,6 +86,11 @@ def replace_part(tree: Node, old: Node, new: Node) -> Node:
 
 def operators_in(tree: Node) -> set[str]:
     return {node.operator for node in walk(tree) if isinstance(node, Call)}
+
+
+def applied_in(tree: Node) -> list[str]:
+    """The functions in it that compiled code can't evaluate."""
+    return sorted({node.operator for node in walk(tree) if isinstance(node, Applied)})
 
 
 def symbol_order(tree: Node) -> list[str]:

@@ -86,7 +86,9 @@ class Findings:
         return derive(
             self.estimate,
             self._derived_formulas,
-            self.options.reference if is_view and not is_group else None,
+            self.options.reference
+            if is_view and not (is_group or self.model.names.master)
+            else None,
             relations={
                 dependence.name: dependence.relation.tree
                 for dependence in (self.conditioning.dependences if self.conditioning else ())
@@ -147,6 +149,12 @@ class Findings:
     @property
     def shortlist(self) -> list[Scored]:
         return self.proposal.selection.shortlist
+
+    @property
+    def own_rivals(self) -> list[Model]:
+        """The user's, unless one is the chosen law."""
+        others = [] if self.conditioning else self.shortlist[1:]
+        return [law.model for law in others if law.is_rival]
 
     @property
     def none_of_these(self) -> float | None:

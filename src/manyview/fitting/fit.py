@@ -16,8 +16,9 @@ from manyview.model.families.family import Family
 from manyview.model.names import Names
 from manyview.model.problem import POOLED
 from manyview.search.discover.proposal import Naming, Proposal
-from manyview.specifying.declared import as_declared
+from manyview.specifying.declared import as_declared, check_priors
 from manyview.specifying.equations import specified
+from manyview.specifying.functions import of_function
 from manyview.specifying.library.laws import every_law, find_named
 from manyview.specifying.options import FitOptions
 from manyview.specifying.pooling import by_levels, is_population
@@ -33,7 +34,11 @@ def fit_dataset(
     curves, method = dataset.without_conditions(), method_for(options, family)
     if options.source == "formula":
         spec, naming = _given_law(curves, options)
-        if is_population(dataset, options, len({*spec.parameters} - {*options.shared_within})):
+        is_pooled = is_population(
+            dataset, options, len({*spec.parameters} - {*options.shared_within})
+        )
+        check_priors(spec, dataset, options, is_pooled)
+        if is_pooled:
             pooled = Pooler(dataset, options, method).fitted(spec, naming.name)
             proposal = Proposal(Selection.of_one(pooled.model), naming)
             return Findings.of(dataset, options, pooled, proposal)
@@ -74,6 +79,8 @@ def check_levels(dataset: Dataset, options: FitOptions) -> None:
 
 
 def _given_law(dataset: Dataset, options: FitOptions) -> tuple[Specification, Naming]:
+    if callable(options.formula):
+        return as_declared(of_function(options.formula, dataset), options), Naming()
     if options.law is None:
         spec = specified(options.formula or "", dataset, options.dosed_state)
         return as_declared(spec, options), Naming()

@@ -8,12 +8,12 @@ from itertools import compress
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Array, Floats
 from manyview.data.roles.columns import Columns, column_names, find_column, read_numbers
 from manyview.data.roles.labels import labels_of
 from manyview.data.tables import Table
 from manyview.data.values.limits import without_limit_marks
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted
 from manyview.fitting.predicting import Predictor
 from manyview.fitting.printed_rows import Rows, unlike

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+from manyview.core.headers import header_unit, without_unit
 from manyview.data.events.format import with_event_columns
 from manyview.data.layouts.long import as_measured, widened
 from manyview.data.layouts.summaries import as_replicates
@@ -23,7 +24,7 @@ from manyview.data.roles.labels import lookalikes
 from manyview.data.tables import Layout, Table
 from manyview.data.values.notations import with_uncertainties
 from manyview.data.values.times import Origins, with_times
-from manyview.data.values.units import as_meant, header_unit, same_unit, without_unit
+from manyview.data.values.units import as_meant, same_unit
 from manyview.errors import UserError, advising_beyond, counted, listed
 from manyview.expression.tree import input_column, role, symbols
 from manyview.model.model import Model

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Floats
 from manyview.data.events.timeline import timeline_of
 from manyview.data.expressions.computing import with_cells
@@ -15,7 +16,6 @@ from manyview.data.roles.columns import Columns, find_column, has_column, read_n
 from manyview.data.roles.labels import labels_of, levels_in
 from manyview.data.tables import Table
 from manyview.data.values.notations import with_ratios
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.expression.system import System
 from manyview.fitting.new_data import (

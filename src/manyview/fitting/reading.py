@@ -93,7 +93,8 @@ def mentioned_in(
     options: FitOptions, formulas: Sequence[str] = (), laws: Sequence[str] = ()
 ) -> Mentioned | None:
     """What the laws say of the columns' parts. None unless one is a system."""
-    systems = [Equations.of(one) for one in (*formulas, options.formula or "") if "=" in one]
+    texts = [text for text in (*formulas, options.formula) if isinstance(text, str)]
+    systems = [Equations.of(one) for one in texts if "=" in one]
     if found := [one.mentioned for one in systems if one.are_several]:
         words = [word for one in found for word in one.words]
         drivers = [word for one in found for word in one.drivers or ()]
@@ -117,6 +118,8 @@ def _as_list(names: Any) -> list[Any]:
 def prepared(dataset: Dataset, options: FitOptions) -> tuple[Dataset, Family]:
     """With all its units, and with its noise. Refuses what can't be fitted."""
     options.check()
+    for name in {*map(str, options.order)} - {*(views := [view.name for view in dataset.views])}:
+        raise unknown_name("view", name, views)
     if (
         (dataset.outputs or dataset.dose_column)
         and options.source != "formula"

@@ -38,7 +38,7 @@ def refit_law(model: Model, dataset: Dataset, options: FitOptions) -> Findings:
                 (
                     odds,
                     refit_law(
-                        replace(other, names=replace(model.names, symbols=other.names.symbols)),
+                        replace(other, names=model.names.of_law(other.names)),
                         dataset,
                         options,
                     ).model,

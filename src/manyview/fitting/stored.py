@@ -4,7 +4,7 @@ Errors, intervals and goodness follow from the model and the rows, and are worke
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ from manyview.search.conditions.conditioning import (
 from manyview.search.discover.proposal import Measurement, NamedScore, Naming, Proposal, Verdict
 from manyview.specifying.options import FitOptions, Plotting
 from manyview.stats.selection import Scored, Selection
+
+Code = Callable[..., Any] | None  # of a law that is a Python function
 
 FORMAT = 2
 FILE = "result.json"
@@ -69,15 +71,15 @@ def write(path: Path, findings: Findings) -> None:
     write_json(path, estimate.model.to_dict() | {"result": _plain(content)})
 
 
-def read(path: Path) -> Findings:
+def read(path: Path, function: Code = None) -> Findings:
     path = path / FILE if path.is_dir() else path
     content = read_json(path)
     try:
-        model = Model.from_dict(content)
+        model = Model.from_dict(content, function)
         if "result" not in content:
             raise UserError("It holds only a model, which Model.load reads.")
         check_format(content["result"], "result", FORMAT)
-        return Findings(**_parts(model, content["result"]))
+        return Findings(**_parts(model, content["result"], function))
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -116,9 +118,11 @@ def _numbered(selection: Selection) -> dict[str, Any]:
     return {"laws": laws, **groups}
 
 
-def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
+def _parts(model: Model, content: dict[str, Any], function: Code) -> dict[str, Any]:
     dataset, known = _dataset(content["data"], model), model.inference or Inference()
-    options = FitOptions(**{name: content["options"][name] for name in _SHOWN_OPTIONS})
+    options = FitOptions(
+        **{name: own for name, own in content["options"].items() if name in _SHOWN_OPTIONS}
+    )
     options = replace(options, group=model.population.group if model.population else None)
     family = suited_to(
         dataset, family_named(content["errors"] or "constant", known.learned), known.robust
@@ -133,12 +137,12 @@ def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
     estimate = estimate_of(model, dataset.views, method, options.level, earlier)
     if known.views:  # worked out again, its last digits would depend on the processor
         estimate.model = model
-    selection, naming = _selection(content["selection"]), Naming(**content["naming"])
+    selection, naming = _selection(content["selection"], function), Naming(**content["naming"])
     other = naming.runner_up
     naming = replace(
         naming, runner_up=other and _named_score(other), scores=[*map(_named_score, naming.scores)]
     )
-    curves = _selection(content["curves"]) if content["curves"] else selection
+    curves = _selection(content["curves"], function) if content["curves"] else selection
     return {
         "dataset": dataset,
         "options": options,
@@ -153,7 +157,8 @@ def _parts(model: Model, content: dict[str, Any]) -> dict[str, Any]:
             Verdict(**content["verdict"]) if content.get("verdict") else None,
             [Measurement(**one) for one in content.get("next", ())],
         ),
-        "conditioning": content["conditioning"] and _conditioning(content["conditioning"]),
+        "conditioning": content["conditioning"]
+        and _conditioning(content["conditioning"], function),
         "warnings": content["warnings"],
     }
 
@@ -190,10 +195,10 @@ def _view(content: dict[str, Any], is_summarised: bool) -> View:
     return replace(view, replicate=places_in_runs(is_first))
 
 
-def _selection(content: dict[str, Any]) -> Selection:
+def _selection(content: dict[str, Any], function: Code) -> Selection:
     laws = [
         Scored(
-            Model.from_dict(one["model"]),
+            Model.from_dict(one["model"], function),
             _number(one["loss"]),
             {name: _number(value) for name, value in one["criteria"].items()},
             one["cost"],
@@ -211,7 +216,7 @@ def _selection(content: dict[str, Any]) -> Selection:
     )
 
 
-def _conditioning(content: dict[str, Any]) -> Conditioning:
+def _conditioning(content: dict[str, Any], function: Code) -> Conditioning:
     dependences = [
         Dependence(
             one["name"],
@@ -227,7 +232,7 @@ def _conditioning(content: dict[str, Any]) -> Conditioning:
         view: Miss(_number(one["error"]), _number(one["share"]), one["fitted"])
         for view, one in content["left_out"].items()
     }
-    return Conditioning(Model.from_dict(content["curve"]), dependences, misses)
+    return Conditioning(Model.from_dict(content["curve"], function), dependences, misses)
 
 
 def _number(stored: float | None) -> float:

@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import Floats
+from manyview.core.views import Floats, joined
+from manyview.errors import UserError
 from manyview.expression.evaluate import evaluate
-from manyview.expression.tree import Node, input_names
+from manyview.expression.tree import Call, Node, applied_in, input_names, row_of, symbols
 from manyview.inference.estimate import Estimate
-from manyview.specifying.formula import read_derived
+from manyview.inference.features import Curves
+from manyview.specifying.formula import FEATURES, read_derived
 
 Table = dict[str, Floats]  # by name; by view, the value and the two ends
 
@@ -41,17 +43,23 @@ def derive(
         given, [*(labels[symbol] for symbol in estimate.model.symbols), *relations]
     )
     inputs = np.array([view.X[0] for view in estimate.views])
-    fixed = {"pi": np.pi} | {labels[symbol]: value for symbol, value in estimate.fixed.items()}
+    fixed = {"pi": np.pi, "inf": np.inf} | {
+        labels[symbol]: value for symbol, value in estimate.fixed.items()
+    }
 
-    def of(name: str, values: Floats, at: Floats = inputs) -> Floats:
+    grids = _grids(estimate, trees, len(tables[0]) if tables else None)
+    inputs = inputs[: len(grids)] if tables and grids is not None else inputs
+
+    def of(name: str, values: Floats, at: Floats = inputs, grid: Floats | None = grids) -> Floats:
         known: dict[str, Any] = fixed | dict(
             zip(map(labels.__getitem__, estimate.names), values.T, strict=True)
         )
         by_symbol = estimate.fixed | dict(zip(estimate.names, values.T, strict=True))
         by_symbol |= dict(zip(input_names(inputs.shape[1]), at.T, strict=True))
         known |= {value: evaluate(tree, by_symbol) for value, tree in relations.items()}
-        for one, tree in trees.items():
-            known[one] = evaluate(tree, known)
+        curves = None if grid is None else Curves(estimate.problem.law, values, at, grid)
+        for one in _needed_for(name, trees):
+            known[one] = _evaluated(trees[one], known, curves)
         return np.asarray(known[name] + np.zeros(len(values)))
 
     if not trees and reference is None:
@@ -75,7 +83,9 @@ def derive(
     theirs, ratios = [*range(n_values, n_values + n_params), *range(n_params, n_values)], {}
 
     def ratio(name: str, at: Floats) -> Floats:
-        return of(name, at[:, :n_values]) / of(name, at[:, theirs], inputs[base : base + 1])
+        as_base = [base] * len(views)
+        grid = None if grids is None else grids[as_base]
+        return of(name, at[:, :n_values]) / of(name, at[:, theirs], inputs[as_base], grid)
 
     for name in [*(labels[symbol] for symbol in estimate.names[:n_params]), *relations, *trees]:
         ratios[name] = _with_interval(
@@ -86,6 +96,34 @@ def derive(
         )
         ratios[name][base] = 1
     return derived, ratios
+
+
+def _needed_for(name: str, trees: Mapping[str, Node]) -> list[str]:
+    """The derived values that it rests on, and then itself."""
+    if name not in trees:
+        return []
+    earlier = [own for used in symbols(trees[name]) for own in _needed_for(used, trees)]
+    return [*dict.fromkeys([*earlier, name])]
+
+
+def _grids(estimate: Estimate, trees: Mapping[str, Node], n_typical: int | None) -> Floats | None:
+    """None if nothing is asked of the curves. Typical curves span the range of all views."""
+    if not (asked := {*FEATURES} & {name for tree in trees.values() for name in applied_in(tree)}):
+        return None
+    if estimate.model.names.outputs:
+        raise UserError(f"--derive with {min(asked)}() needs a law with one y column.")
+    if n_typical is None:
+        return Curves.grid_of(estimate.views)
+    return Curves.grid_of([joined(estimate.views)]).repeat(n_typical, axis=0)
+
+
+@np.errstate(all="ignore")
+def _evaluated(tree: Node, known: Mapping[str, Any], curves: Curves | None) -> Any:
+    if curves is None or not isinstance(tree, Call):
+        return evaluate(tree, known)
+    parts = [_evaluated(part, known, curves) + np.zeros(len(curves.grid)) for part in tree.operands]
+    function = getattr(curves, tree.operator) if tree.operator in FEATURES else row_of(tree).ufunc
+    return function(*parts)
 
 
 @np.errstate(all="ignore")

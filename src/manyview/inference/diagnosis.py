@@ -9,6 +9,7 @@ from manyview.core.views import Array, Floats
 from manyview.errors import counted, listed
 from manyview.estimation.starts.edges import edges_of
 from manyview.inference.estimate import Estimate
+from manyview.model.collapse import smooth_symbols
 from manyview.model.covariance.structures import NONE
 from manyview.stats.pattern import runs_of_ties, serial_correlation_of
 
@@ -46,7 +47,8 @@ def _of_values(estimate: Estimate) -> Iterator[str]:
     for view in estimate.covariance.in_doubt(estimate.values):
         for group in estimate.covariance.entangled(view, estimate.values[view], estimate.names):
             # The place of a jump has no slope, but the rows beside it settle it all the same.
-            if len(group) > 1 or group[0] not in edges_of(estimate.free.tree):
+            is_jump = len(group) == 1 and group[0] in edges_of(estimate.free.tree)
+            if not is_jump and not smooth_symbols(estimate.model).issuperset(group):
                 groups[group].append(view)
     for group, views in groups.items():
         names, where = [labels[name] for name in group], _in_which(views, estimate)

@@ -75,6 +75,7 @@ class Estimate:
             Inflation.of(self.mixture, self.fit.linearisation.prior) if self.mixture else None
         )
         self.covariance = self._covariance()
+        self.covariance.roots *= ~problem.is_pinned[:, None]
         self.on_bound = (self.values == problem.bounds[0]) | (self.values == problem.bounds[1])
         places = zip(views, problem.law.poles(self.values, problem.boxes), strict=True)
         self.poles = {view.name: place for view, place in places if not math.isnan(place[0])}
@@ -220,7 +221,7 @@ class Estimate:
 
     @cached_property
     def criteria(self) -> Criteria:
-        n_values = len(self.problem.design.own) * len(self.views) + self.n_coefficients
+        n_values = int(self.problem.n_own.sum()) + self.n_coefficients
         n_values += self.family.has_scale + self.family.n_learned
         n_values += self.problem.structure.n_learned if self.problem.structure else 0
         log_likelihood, n_rows = self.judged.log_likelihood, len(self.curve)
@@ -281,7 +282,7 @@ class Estimate:
 
     def _spare_rows(self) -> Any:
         """In each view, and in all."""
-        own = self.problem.rows.lengths - len(self.problem.design.own)
+        own = self.problem.rows.lengths - self.problem.n_own
         return np.append(
             own - self.n_coefficients * (len(own) == 1), own.sum() - self.n_coefficients
         )
@@ -332,6 +333,9 @@ class Estimate:
             between=self.method.between,
             limits=self.method.limits,
             unsure=self.method.unsure,
+            priors={
+                symbol: own.priors for symbol, own in self.method.declared.items() if own.priors
+            },
             anchors=anchors_of(self.problem.rows.whole.X).tolist(),
         )
 

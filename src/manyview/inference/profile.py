@@ -61,6 +61,8 @@ def profile_intervals(
     has_profiles = 0 < n_coefficients**2 * n_views <= _MOST_CELLS
     is_joint = has_profiles and own_effort <= _JOINT_EFFORT
     views, places = inexact.repeat(len(design.own)), np.tile(design.own, len(inexact))
+    is_free = ~problem.is_pinned[views, places]
+    views, places = views[is_free], places[is_free]
     profiler = _Profiler(fit, covariance, level, costs)
     if len(views) and not is_joint:
         ends[views, places] = profiler.ends(_Targets(views, places, None))

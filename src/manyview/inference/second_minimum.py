@@ -35,6 +35,7 @@ def second_minimum(estimate: Estimate) -> Floats | None:
         np.sum(~problem.law.linear) < 2
         or (angles(problem.law.tree) and not has_rates(problem.law.tree))
         or not estimate.is_profiled
+        or estimate.model.names.master
         or problem.matrix is not None
         or (estimate.holds_coefficients and problem.terms)
         or not np.all(problem.is_own | problem.is_common)

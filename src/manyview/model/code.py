@@ -10,6 +10,7 @@ from manyview.expression.operators import TABLE
 from manyview.expression.system import System, has_rates, with_empty_states
 from manyview.expression.text import to_text
 from manyview.expression.tree import (
+    Applied,
     Node,
     Number,
     Symbol,
@@ -18,11 +19,22 @@ from manyview.expression.tree import (
     role,
     substitute,
     symbols,
+    walk,
 )
+from manyview.model.definitions import Line, part_symbol
 from manyview.model.names import Names
 from manyview.model.solver_source import doses_source, solver_source
 
-_RESERVED = {"np", "math", "law", "PARAMETERS", *keyword.kwlist, *dir(builtins)}
+_RESERVED = {
+    "np",
+    "math",
+    "special",
+    "function",
+    "law",
+    "PARAMETERS",
+    *keyword.kwlist,
+    *dir(builtins),
+}
 _OF_SYSTEMS = (
     "DOSES",
     "doses",
@@ -36,18 +48,23 @@ _OF_SYSTEMS = (
 
 
 def to_python(
-    tree: Node,
+    equations: Sequence[Line],
     names: Names,
     constants: Mapping[str, float],
     parameters: Mapping[str, Mapping[str, float]],
 ) -> str:
     """Users' text appears only as cleaned identifiers and as string literals."""
-    used = symbols(tree)
+    *definitions, (_, tree) = equations
+    parts = {part_symbol(name or ""): name or "" for name, _ in definitions}
+    used = [*{name: None for _, own in equations for name in symbols(own) if name not in parts}]
+    nodes = [node for _, own in equations for node in walk(own)]
+    rows = TABLE | {node.operator: node.row for node in nodes if isinstance(node, Applied)}
+    function = next((name for name, row in rows.items() if row.function), None)
     columns = [input_column(name) + 1 for name in used if role(name) == "input"]
     inputs = input_names(len(names.inputs) or max(columns, default=1))
     fitted = [name for name in used if role(name) == "parameter"]
     shared = [name for name in used if role(name) == "constant"]
-    labels, taken = names.labels([*inputs, *fitted, *shared]), _RESERVED
+    labels, taken = names.labels([*inputs, *fitted, *shared]) | parts, _RESERVED
     if isinstance(tree, System):
         labels, taken = labels | tree.state_labels, {*_RESERVED, *_OF_SYSTEMS}
     code = dict(zip(labels, _identifiers(labels.values(), taken), strict=True))
@@ -57,13 +74,20 @@ def to_python(
     arguments = [code[name] for name in (*inputs, *fitted)]
 
     def spelled(node: Node) -> str:
-        return to_text(node, code | {name: row.in_python() for name, row in TABLE.items()})
+        calls = {
+            name: "function" if row.function else row.in_python() for name, row in rows.items()
+        }
+        return to_text(node, code | calls)
 
     if isinstance(tree, System):
         body = _of_system(tree, spelled, arguments[0], held)
     else:
         body = [
             *(f"    {name} = np.asarray({name}, dtype=float)" for name in arguments),
+            *(
+                f"    {code[part]} = {spelled(line.tree)}"
+                for part, line in zip(parts, definitions, strict=True)
+            ),
             f"    return {spelled(tree)}"
             + ("" if columns else f" + np.zeros_like({arguments[0]})"),
         ]
@@ -75,10 +99,12 @@ def to_python(
         "",
         *(["import math", ""] if "(math." in "".join(body) else []),
         "import numpy as np",
+        *(["from scipy import special"] if "special." in "".join(body) else []),
         *(["from scipy.integrate import solve_ivp"] if has_rates(tree) else []),
         *(["from scipy.optimize import least_squares"] if is_steady else []),
         "",
         *(f"{code[name]} = np.float64({constants[name]!r})" for name in shared),
+        *([f"function = None  # put your own {function!a} here"] if function else []),
         "PARAMETERS = {",
         *(
             f"    {view!r}: { {code[name]: values[name] for name in fitted}!r},"

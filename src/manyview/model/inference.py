@@ -11,7 +11,7 @@ from manyview.model.covariance.doubts import Doubts
 from manyview.model.covariance.series import Axis
 from manyview.model.covariance.structures import DEPENDENCES, Structure
 from manyview.model.discrepancy import Discrepancy, n_terms
-from manyview.model.parameter import UNBOUNDED, Bounds
+from manyview.model.parameter import UNBOUNDED, Bounds, Prior
 from manyview.model.scales import Scales
 
 _ALWAYS_STORED = "errors", "robust", "bounds", "has_pole", "views", "fixed", "learned"
@@ -72,6 +72,7 @@ class Inference:
     limits: Bounds = UNBOUNDED  # that the user has set on y
     scales: Scales | None = None  # of the inputs, if the law is part of a forecast
     unsure: Sequence[str] = ()  # the constants that a search chose to share
+    priors: Mapping[str, Sequence[Prior]] = field(default_factory=dict)  # by symbol
 
     def to_dict(self) -> dict[str, Any]:
         """Without those of the later keys that say nothing."""
@@ -88,6 +89,7 @@ class Inference:
             "limits": self.limits != UNBOUNDED and [*map(finite_or_none, self.limits)],
             "scales": self.scales and self.scales.zeros,
             "unsure": self.unsure,
+            "priors": {name: [*map(list, priors)] for name, priors in self.priors.items()},
         }
         return content | {key: part for key, part in later.items() if part}
 
@@ -123,6 +125,10 @@ class Inference:
                 limits=(_number(low, -math.inf), _number(high, math.inf)),
                 scales=Scales([zero and float(zero) for zero in zeros]) if zeros else None,
                 unsure=[*map(str, content.get("unsure", ()))],
+                priors={
+                    name: [Prior(float(mean), float(sd), view) for mean, sd, view in priors]
+                    for name, priors in content.get("priors", {}).items()
+                },
             )
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise UserError(

@@ -1,10 +1,11 @@
 """A law with its fitted values: plain data, whichever engine proposed it."""
 
+import logging
 import math
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,18 +15,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyview.core.files import check_format, read_json, write_json
+from manyview.core.headers import without_unit
 from manyview.core.schedules import Periods
 from manyview.core.views import Floats, View, with_marks
 from manyview.errors import UserError, counted, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.evaluate import evaluate
 from manyview.expression.latex import name_latex, to_latex
+from manyview.expression.operators import Operator
 from manyview.expression.system import System
 from manyview.expression.text import to_text
-from manyview.expression.tree import Node, Number, Symbol
+from manyview.expression.tree import Applied, Node, Number, Symbol
 from manyview.model import equations
 from manyview.model.code import to_python
+from manyview.model.definitions import Line, lines_of, part_symbol
 from manyview.model.driving import check_own_doses, driven_by
+from manyview.model.functions import function_in, restored
 from manyview.model.inference import Inference
 from manyview.model.law import Law, curves, law_of
 from manyview.model.names import Names, quoted
@@ -36,6 +41,8 @@ from manyview.model.population import Population
 MAX_BYTES = 200_000_000
 FORMAT = 5
 _LARGEST = sys.float_info.max
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -185,7 +192,8 @@ class Model:
                 self.names.symbols.get(symbol, symbol),
                 Scope.SHARED if symbol in self.constants else Scope.OWN,
             )
-            declared[symbol] = Parameter(name, scope, known.bounds.get(symbol, UNBOUNDED))
+            bounds, priors = known.bounds.get(symbol, UNBOUNDED), known.priors.get(symbol, ())
+            declared[symbol] = Parameter(name, scope, bounds, priors=tuple(priors))
             if symbol in known.fixed and symbol in self.constants:
                 declared[symbol] = Parameter(name, Scope.FIXED, start=self.constants[symbol])
         return declared
@@ -356,26 +364,73 @@ class Model:
     def __str__(self) -> str:
         if isinstance(self.tree, System):
             return self.formula
-        return f"{quoted(self.names.output)} = {self.formula}"
+        return "; ".join(self._equations(self.shown_lines))
 
     @property
     def formula(self) -> str:
-        """The expression in the names of your columns and values."""
+        """The expression in the names of your columns and values, after any definitions."""
         if isinstance(self.tree, System):
             return "; ".join(equations.as_text(self.tree, self.names, self.labels()))
-        spelling = {symbol: quoted(label) for symbol, label in self.labels().items()}
-        spelling[repr(math.pi)] = "pi"
-        return to_text(self.tree, spelling)
+        if len(self.lines) > 1:
+            return "; ".join(self._equations(self.lines))
+        return self._spelled(self.tree)
+
+    @cached_property
+    def definitions(self) -> dict[str, Node]:
+        function = function_in(self.tree)
+        rows = {function.signature.name: function.operator} if function else {}
+        return {name: parse(text, rows) for name, text in self.names.definitions.items()}
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Each definition, and then the rest of the formula."""
+        return lines_of(self.tree, self.definitions)
+
+    @property
+    def shown_lines(self) -> list[Line]:
+        """Those that tell a reader something. A smooth master curve stays an unspelt f."""
+        if self.names.master != "smooth":
+            return self.lines
+        (_, argument), *_, (name, curve) = self.definitions.items()
+        row = Operator(name, lambda *_: (), latex=name_latex(name))
+        return [Line(None, trees.replace_part(self.tree, curve, Applied(name, (argument,), row)))]
+
+    def _equations(self, lines: Sequence[Line]) -> list[str]:
+        return [
+            f"{quoted(name or self.names.output)} = {self._spelled(tree)}" for name, tree in lines
+        ]
+
+    def _spelled(self, tree: Node) -> str:
+        spelling = {symbol: quoted(label) for symbol, label in self.all_labels().items()}
+        return to_text(tree, spelling | {repr(math.pi): "pi"})
+
+    def all_labels(self) -> dict[str, str]:
+        """As `labels`, with those of its definitions."""
+        return self.labels() | {part_symbol(name): name for name in self.names.definitions}
 
     def to_latex(self) -> str:
-        """The equation, without dollar signs. Names may need the amsmath package."""
-        spelling = {symbol: name_latex(label) for symbol, label in self.labels().items()}
+        """The equation, without dollar signs or units. Names may need the amsmath package."""
+        spelling = {
+            symbol: name_latex(self._bare(label)) for symbol, label in self.all_labels().items()
+        }
+        outputs = {name: name_latex(self._bare(name)) for name in self.names.all_outputs}
         if isinstance(self.tree, System):
-            outputs = {name: name_latex(name) for name in self.names.all_outputs}
-            sides = equations.latex_sides(self.tree, outputs, self.labels(), spelling)
-            lines = r" \\ ".join(f"{left} &= {to_latex(right, spelling)}" for left, right in sides)
-            return rf"\begin{{aligned}} {lines} \end{{aligned}}"
-        return f"{name_latex(self.names.output)} = {to_latex(self.tree, spelling)}"
+            sides = [*equations.latex_sides(self.tree, outputs, self.labels(), spelling)]
+        else:
+            sides = [
+                (name_latex(name) if name else outputs[self.names.output], tree)
+                for name, tree in self.shown_lines
+            ]
+            if len(sides) == 1:
+                return f"{sides[0][0]} = {to_latex(sides[0][1], spelling)}"
+        lines = r" \\ ".join(f"{left} &= {to_latex(right, spelling)}" for left, right in sides)
+        return rf"\begin{{aligned}} {lines} \end{{aligned}}"
+
+    def _bare(self, label: str) -> str:
+        """A column's name without its unit, unless something else is called that."""
+        names = [*self.all_labels().values(), *self.names.all_outputs]
+        bare = without_unit(label)
+        return bare if len({name for name in names if without_unit(name) == bare}) == 1 else label
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {self.to_latex()}$"
@@ -394,9 +449,10 @@ class Model:
     def to_python(self) -> str:
         """The source of a module with the law and its values, which needs only NumPy.
 
-        A rate law needs SciPy too.
+        A rate law or a special function needs SciPy too. A Python function of yours that holds no
+        formula must be put in by you.
         """
-        return to_python(self.tree, self.names, self.constants, self.parameters)
+        return to_python(self.lines, self.names, self.constants, self.parameters)
 
     def to_dict(self) -> dict[str, Any]:
         """The model as plain data, in the layout of `model.json`."""
@@ -408,6 +464,8 @@ class Model:
         }
         if isinstance(self.tree, System):
             content["system"] = equations.to_dict(self.tree)
+        if function := function_in(self.tree):
+            content["function"] = asdict(function.signature)
         content |= {} if self.names == Names() else {"names": self.names.to_dict()}
         content |= {"population": self.population.to_dict()} if self.population else {}
         if self.alternatives:
@@ -417,7 +475,7 @@ class Model:
         return content | ({"inference": self.inference.to_dict()} if self.inference else {})
 
     @classmethod
-    def from_dict(cls, content: Any) -> Self:
+    def from_dict(cls, content: Any, function: Callable[..., Any] | None = None) -> Self:
         """The reverse of `to_dict`. The expression is parsed, never executed."""
         check_format(content, "model", FORMAT)
         match {"constants": {}} | content:
@@ -428,8 +486,10 @@ class Model:
             } if all(isinstance(values, dict) for values in parameters.values()):
                 names = Names.from_dict(content.get("names", {}))
                 system = content.get("system")
-                tree = parse(expression) if system is None else equations.from_dict(system)
+                rows = restored(content["function"], function) if "function" in content else {}
+                tree = parse(expression, rows) if system is None else equations.from_dict(system)
                 model = cls(tree, constants, parameters, names)
+                _ = model.lines  # so that a damaged definition is noticed now
                 if (stored := content.get("inference")) is None:
                     return model
                 n_values = model.n_params + model.n_constants
@@ -454,14 +514,26 @@ class Model:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as a JSON file."""
         write_json(Path(path), self.to_dict())
+        self.say_what_is_not_stored()
+
+    def say_what_is_not_stored(self) -> None:
+        if function := function_in(self.tree):
+            logger.warning(
+                "The values are saved, but not the code of %s. Give it again, as in "
+                "load(path, function=%s).",
+                *[function.signature.name] * 2,
+            )
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        """Read a file that `save` or `manyview fit --out` wrote, or the one in that folder."""
+    def load(cls, path: str | PathLike[str], function: Callable[..., Any] | None = None) -> Self:
+        """Read a file that `save` or `manyview fit --out` wrote, or the one in that folder.
+
+        A file holds no code, so give again a Python `function` that is no plain formula.
+        """
         path = Path(path, "model.json") if Path(path).is_dir() else Path(path)
         content = read_json(path, MAX_BYTES)
         try:
-            return cls.from_dict(content)
+            return cls.from_dict(content, function)
         except UserError as error:
             raise UserError(f"{path}: {error}") from error
 

@@ -1,7 +1,7 @@
 """The user's own names for a model's columns and symbols."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from manyview.core.views import Dataset, Marked
@@ -9,7 +9,17 @@ from manyview.errors import UserError
 from manyview.expression.operators import FUNCTIONS
 from manyview.expression.tree import input_column, role
 
-_OPTIONAL = ("units", "conditions", "law", "views", "origins", "outputs", "dose", "held")
+_OPTIONAL: tuple[str, ...] = (
+    "units",
+    "conditions",
+    "law",
+    "views",
+    "origins",
+    "outputs",
+    "dose",
+    "held",
+)
+_OPTIONAL += ("definitions", "master")
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,11 @@ class Names(Marked):
     outputs: tuple[str, ...] = ()  # if there are several, which `output` joins
     dose: str | None = None  # the column of doses
     held: tuple[str, ...] = ()  # the inputs that drive a rate law, and may change within a view
+    # Names for parts of the formula, each in the model's symbols, the innermost first.
+    definitions: Mapping[str, str] = field(default_factory=dict)
+    # Of a master curve: "formula" or "smooth". The first definition is then its argument, and the
+    # last the curve itself.
+    master: str | None = None
 
     @property
     def all_outputs(self) -> tuple[str, ...]:
@@ -58,6 +73,12 @@ class Names(Marked):
             data.held,
         )
 
+    def of_law(self, other: "Names") -> "Names":
+        """These columns, with the other's names for the law's values and parts."""
+        return replace(
+            self, symbols=other.symbols, definitions=other.definitions, master=other.master
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value or key not in _OPTIONAL}
 
@@ -78,6 +99,8 @@ class Names(Marked):
                 "outputs": [*outputs],
                 "dose": str() | None as dose,
                 "held": [*held],
+                "definitions": dict(definitions),
+                "master": str() | None as master,
             } if all(
                 isinstance(one, str)
                 for one in [
@@ -89,6 +112,7 @@ class Names(Marked):
                     *origins.values(),
                     *outputs,
                     *held,
+                    *definitions.values(),
                 ]
             ):
                 return cls(
@@ -105,6 +129,8 @@ class Names(Marked):
                     tuple(outputs),
                     dose,
                     tuple(held),
+                    definitions,
+                    master,
                 )
         raise UserError("The model's names must be text.")
 

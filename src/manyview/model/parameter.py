@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 Bounds = tuple[float, float]
 
@@ -23,6 +24,14 @@ class Scope(Enum):
         return self not in (Scope.SHARED, Scope.FIXED)
 
 
+class Prior(NamedTuple):
+    """What is known of a value from elsewhere. With a deviation of 0 it is *pinned* in its view."""
+
+    mean: float
+    deviation: float
+    view: str | None = None  # or None for all
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str  # the user's
@@ -33,3 +42,4 @@ class Parameter:
     by: str | None = None  # a column, each of whose levels has a coefficient
     covariates: tuple[str, ...] = ()  # conditions, each with a slope
     distribution: str | None = None  # of a random one: "log" or "normal", or open to the data
+    priors: tuple[Prior, ...] = ()  # a later one takes the place of an earlier one in its view

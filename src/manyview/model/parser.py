@@ -6,11 +6,15 @@ import warnings
 from collections.abc import Mapping
 
 from manyview.errors import UserError, counted, unknown_name
-from manyview.expression.operators import FUNCTIONS, TABLE
-from manyview.expression.tree import Node, Number, Symbol, call, substitute, symbols
+from manyview.expression.operators import FUNCTIONS, TABLE, Operator
+from manyview.expression.special import SPECIAL
+from manyview.expression.tree import Applied, Node, Number, Symbol, call, substitute, symbols
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 100
+
+Functions = Mapping[str, Node | Operator]
+NO_FUNCTIONS: Functions = {}
 
 _BINARY = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 _REWRITES = {"log2": "log(x)/log(2)", "tan": "sin(x)/cos(x)"}
@@ -19,10 +23,11 @@ _GRAMMAR = f"Use names, numbers like 0.5, brackets, + - * / ** and {_LISTED}."
 _TOO_DEEP = f"The expression is nested more than {MAX_DEPTH} deep."
 
 
-def parse(text: str, functions: Mapping[str, Node] = {}) -> Node:
+def parse(text: str, functions: Functions = NO_FUNCTIONS) -> Node:
     """Read an expression in Python syntax; `^` is a power too.
 
-    `functions` defines further ones, or others in place of ours, in terms of the operands a and b.
+    `functions` defines further ones, or others in place of ours, in terms of the operands a and b,
+    or as rows of their own.
     """
     if len(text) > MAX_LENGTH:
         raise UserError(f"The expression is longer than {MAX_LENGTH:,} characters.")
@@ -38,7 +43,7 @@ def parse(text: str, functions: Mapping[str, Node] = {}) -> Node:
     return _convert(syntax.body, functions, depth=1)
 
 
-def _convert(syntax: ast.expr, functions: Mapping[str, Node], depth: int) -> Node:
+def _convert(syntax: ast.expr, functions: Functions, depth: int) -> Node:
     def inner(operand: ast.expr) -> Node:
         return _convert(operand, functions, depth + 1)
 
@@ -58,17 +63,27 @@ def _convert(syntax: ast.expr, functions: Mapping[str, Node], depth: int) -> Nod
             return Number(-node.value) if isinstance(node, Number) else call("neg", node)
         case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _BINARY:
             return call(_BINARY[type(operator)], inner(left), inner(right))
-        case ast.Call(func=ast.Name(id=name), args=operands, keywords=[]) if name in functions:
-            arguments = dict(zip("ab", map(inner, operands), strict=False))
-            if len(operands) == len(arguments) and {*symbols(functions[name])} == {*arguments}:
-                return substitute(functions[name], arguments)
         case ast.Call(func=ast.Name(id=name), args=operands, keywords=[]):
-            if name in _REWRITES.keys() - FUNCTIONS.keys():
-                raise UserError(f"There is no function {name}. Write {_REWRITES[name]}.")
-            if name not in FUNCTIONS:
-                raise unknown_name("function", name, FUNCTIONS)
-            if len(operands) != (arity := TABLE[FUNCTIONS[name]].arity):
-                takes = f"{name} takes {counted(arity, 'argument')}"
-                raise UserError(f"{ast.unparse(syntax)!r} is not allowed: {takes}.")
-            return call(FUNCTIONS[name], *map(inner, operands))
+            meaning = functions.get(name) or _row_named(name, functions)
+            if isinstance(meaning, Operator):
+                return _applied(meaning, [*map(inner, operands)], syntax)
+            arguments = dict(zip("ab", map(inner, operands), strict=False))
+            if len(operands) == len(arguments) and {*symbols(meaning)} == {*arguments}:
+                return substitute(meaning, arguments)
     raise UserError(f"{ast.unparse(syntax)!r} is not allowed in an expression. {_GRAMMAR}")
+
+
+def _row_named(name: str, functions: Functions) -> Operator:
+    if name in _REWRITES:
+        raise UserError(f"There is no function {name}. Write {_REWRITES[name]}.")
+    if name not in (*FUNCTIONS, *SPECIAL):
+        raise unknown_name("function", name, [*FUNCTIONS, *SPECIAL, *functions])
+    return TABLE[FUNCTIONS[name]] if name in FUNCTIONS else SPECIAL[name]
+
+
+def _applied(row: Operator, operands: list[Node], syntax: ast.expr) -> Node:
+    if len(operands) != row.arity and (operands or not row.may_be_bare):
+        takes = f"{row.name} takes {counted(row.arity, 'argument')}"
+        raise UserError(f"{ast.unparse(syntax)!r} is not allowed: {takes}.")
+    is_in_the_table = TABLE.get(row.name) is row
+    return call(row.name, *operands) if is_in_the_table else Applied(row.name, (*operands,), row)

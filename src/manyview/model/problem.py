@@ -109,6 +109,7 @@ class Problem:
     aggregation: str = POOLED  # of the views' losses, which the shared values minimise
     structure: Structure | None = None  # of errors that depend on each other within views
     matrix: Floats | None = None  # or their covariance, by the rows' `position`
+    has_priors: bool = True  # or else only pins count, as where the scale is unknown
 
     @classmethod
     def of(
@@ -206,7 +207,53 @@ class Problem:
     @property
     def n_fitted(self) -> int:
         """Own values and coefficients."""
-        return len(self.design.own) * len(self.views) + len(self.terms)
+        return int(self.n_own.sum()) + len(self.terms)
+
+    @cached_property
+    def n_own(self) -> Array:
+        """By view: the values that are fitted to it alone."""
+        return np.asarray(np.sum(self.is_own & ~self.is_pinned, axis=1))
+
+    @cached_property
+    def _priors(self) -> Floats:
+        """Tables of their means and their standard deviations, which are infinite without one."""
+        tables = np.zeros((2, len(self.views), len(self.parameters)))
+        tables[1] = np.inf
+        for place, parameter in enumerate(self.parameters):
+            for prior in parameter.priors:
+                applies = [prior.view in (None, view.name) for view in self.views]
+                tables[:, applies, place] = [[prior.mean], [prior.deviation]]
+        return tables
+
+    @cached_property
+    def is_pinned(self) -> Array:
+        """Marks the cells of a table that are fixed in their view."""
+        return np.asarray(self._priors[1] == 0)
+
+    @property
+    def prior_means(self) -> Floats:
+        return np.asarray(self._priors[0])
+
+    @cached_property
+    def prior_weights(self) -> Floats | None:
+        """A table of 1 / standard deviation, if there is a prior. Views divide a shared value's."""
+        is_given = np.isfinite(self._priors[1]) & ~self.is_pinned
+        if not self.has_priors or not is_given.any():
+            return None
+        shares = np.where(self.is_own, 1, is_given.sum(axis=0).clip(1))
+        return np.asarray(is_given / np.where(is_given, self._priors[1], 1) / np.sqrt(shares))
+
+    def prior_rows(self, values: Floats, picks: Array) -> Floats:
+        """Each prior is one more row of least squares. They are by column, row and picked view.
+
+        `values` are by name and picked view. The last column has the residuals.
+        """
+        rows = np.zeros((len(values) + 1, len(values), len(picks)))
+        if self.prior_weights is not None:
+            weights = self.prior_weights[picks].T
+            rows[range(len(values)), range(len(values))] = weights
+            rows[-1] = weights * (self.prior_means[picks].T - values)
+        return rows
 
     @cached_property
     def bounds(self) -> Floats:
@@ -250,7 +297,7 @@ class Problem:
 
     def conformed(self, table: Floats) -> Floats:
         """Within bounds, and with one value for all views that share it: their median."""
-        table = np.clip(table, *self.bounds)
+        table = np.where(self.is_pinned, self.prior_means, np.clip(table, *self.bounds))
         for place, weights in zip(self.design.moved, self.design.weights, strict=True):
             members = table[weights != 0, place]
             if len(members) and members.min() != members.max():

@@ -6,6 +6,7 @@ import numpy as np
 
 from manyview.errors import listed
 from manyview.fitting.findings import Findings
+from manyview.model.covariance.structures import SERIAL
 from manyview.report.shortlist import percent
 from manyview.report.tables import Block, text_table
 from manyview.search.conditions.conditioning import Contender, conditions_of
@@ -43,6 +44,26 @@ def other_name_lines(result: Findings) -> Iterator[str]:
         and other.name not in listed_names
     ):
         yield f"The best named law is {other.name}, but it has little weight."
+
+
+def master_lines(result: Findings) -> Iterator[str]:
+    """How closely the views collapse, with the rows weighted as in the fit, and onto what."""
+    estimate, kind = result.estimate, result.model.names.master
+    if not kind:
+        return
+    y = estimate.problem.rows.whole.y
+    misses, size = (np.hypot.reduce(own * estimate.weights) for own in (y - estimate.curve, y))
+    line = f"The views collapse onto one curve to within {100 * misses / size:.2g}%"
+    if estimate.dependence == SERIAL:
+        line += ", but their misses run in a pattern, so the collapse may be only approximate"
+    yield f"{line}."
+    if kind == "smooth":
+        yield (
+            "No short formula is singled out, so f is a smooth curve. It holds only over the range "
+            "that the views span together."
+        )
+    elif result.shortlist and result.shortlist[0].name:
+        yield f"f is the {result.shortlist[0].name} law."
 
 
 def relation_blocks(result: Findings) -> Iterator[Block]:

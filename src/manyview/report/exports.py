@@ -67,11 +67,14 @@ def _write_figures(result: Findings, folder: Path) -> list[bytes]:
     from manyview.report import figures  # Matplotlib is slow to load
     from manyview.report.plots import style
 
-    pages = figures.fit_figures(result.estimate, result.options, _MOST_PAGES)
+    pages = figures.fit_figures(result.estimate, result.options, _MOST_PAGES, (), result.own_rivals)
     pictures = {folder / "fit.png": pages[0]}
     if figures.shows_population(result.estimate, result.options):
         pages.insert(0, figures.population_figure(result.estimate, result.options))
         pictures = {folder / "fit.png": pages[0], folder / "views.png": pages[1]}
+    if result.model.names.master:
+        pages.append(figures.master_figure(result.estimate, result.options))
+        pictures = {folder / "collapse.png": pages[-1], **pictures}
     if result.conditioning and result.conditioning.dependences:
         pages.append(figures.conditions_figure(result.conditioning, result.dataset))
         pictures[folder / "conditions.png"] = pages[-1]

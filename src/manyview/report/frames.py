@@ -46,6 +46,7 @@ def intervals_frame(estimate: Estimate) -> "DataFrame":
             at = row, estimate.names.index(name)
             numbers = [estimate.values[at], estimate.covariance.errors[at], *estimate.intervals[at]]
             note = "on its bound" if estimate.on_bound[at] else ""
+            note = "fixed" if estimate.problem.is_pinned[at] else note
         rows.append([view, labels[name], *numbers, units[name][positions.get(view, 0)], note])
     columns = ["view", "name", "value", "stderr", "low", "high", "unit", "note"]
     return _pandas().DataFrame(rows, columns=columns).set_index(["view", "name"])

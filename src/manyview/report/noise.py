@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from manyview.data.values.units import without_unit
+from manyview.core.headers import without_unit
 from manyview.errors import counted, listed
 from manyview.inference.estimate import Estimate
 from manyview.model.covariance.structures import CUMULATIVE, NONE, REPLICATES, SERIAL

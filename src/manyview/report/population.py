@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from manyview.core.files import finite_or_none
-from manyview.data.values.units import value_units, without_unit
+from manyview.core.headers import without_unit
+from manyview.data.values.units import value_units
 from manyview.errors import counted, listed
 from manyview.fitting.findings import Findings
 from manyview.inference.estimate import Estimate

@@ -18,8 +18,9 @@ _OF_EVERY_FIT = (
 _OF_A_POPULATION = ("population.csv", "population.tex")
 _VIEWS_FIGURE = "views.png"
 _CONDITIONS_FIGURE = "conditions.png"
+_COLLAPSE_FIGURE = "collapse.png"
 
-FIT_FILES = (*_OF_EVERY_FIT, *_OF_A_POPULATION, _VIEWS_FIGURE, _CONDITIONS_FIGURE)
+FIT_FILES = (*_OF_EVERY_FIT, *_OF_A_POPULATION, _VIEWS_FIGURE, _CONDITIONS_FIGURE, _COLLAPSE_FIGURE)
 COMPARISON_FILES = (
     *("report.html", "model.json", "comparison.png", "comparison.pdf"),
     *("tests.csv", "comparison.csv"),
@@ -46,6 +47,7 @@ def _files_of_fit(path: Path) -> list[str]:
         content = read_json(path)
         has_population = bool(content.get("population"))
         is_overlaid = content["result"]["options"].get("overlay")
+        is_master = bool(content.get("names", {}).get("master"))
         conditioning = content["result"]["conditioning"]
         has_dependences = bool(conditioning and conditioning["dependences"])
     except (UserError, LookupError, TypeError, AttributeError):  # another program's result.json
@@ -58,6 +60,8 @@ def _files_of_fit(path: Path) -> list[str]:
         names.append(_VIEWS_FIGURE)
     if has_dependences:
         names.append(_CONDITIONS_FIGURE)
+    if is_master:
+        names.append(_COLLAPSE_FIGURE)
     return [*names, *_OF_EVERY_FIT]
 
 

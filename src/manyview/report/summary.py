@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Dataset
-from manyview.data.values.units import without_unit
 from manyview.errors import counted, listed
 from manyview.expression.system import System
 from manyview.fitting.findings import Findings
@@ -108,9 +108,10 @@ def answer(result: Findings, verbose: bool) -> Iterator[Block]:
     yield "\n".join(
         [
             str(result.model).replace("; ", "\n")
-            if isinstance(result.model.tree, System)
+            if isinstance(result.model.tree, System) or result.model.names.definitions
             else str(result.model),
             *explanations.name_lines(result, verbose),
+            *explanations.master_lines(result),
             *shortlist.closeness_lines(result),
             *shortlist.verdict_lines(result),
         ]

@@ -7,11 +7,13 @@ from itertools import compress
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Floats
-from manyview.data.values.units import scales_in_powers, value_units, without_unit
+from manyview.data.values.units import scales_in_powers, value_units
 from manyview.errors import counted, listed
 from manyview.expression.latex import name_latex
 from manyview.inference.estimate import Estimate
+from manyview.model.collapse import smooth_symbols
 from manyview.report.rounding import Rounded, rounded_values
 from manyview.report.tables import Block, Cell, Table, text_cell, text_table
 
@@ -22,6 +24,7 @@ class Values:
     def __init__(self, estimate: Estimate) -> None:
         self.estimate, self.rounded, model = estimate, rounded_values(estimate), estimate.model
         self.labels, self.title = model.labels(), f"{100 * estimate.level:g}% interval"
+        self.hidden = smooth_symbols(model)
         order = {name: place for place, name in enumerate(model.parameters)}
         self.units = {
             name: [units[order[view.name]] for view in estimate.views]
@@ -37,11 +40,18 @@ class Values:
             is_constant = at >= estimate.free.n_params
             note = f"{scope}{self.title} {self._span(0, at)}"
             note = "as fitted before" if is_constant and estimate.earlier else note
-            if is_constant or not has_views:
+            if (is_constant or not has_views) and (verbose or name not in self.hidden):
                 lines.append(f"{self.labels[name]} = {self._value(0, at)}  ({note})")
         lines += [
             f"{self.labels[name]} = {held:.15g} {self.units[name][0]}".strip() + "  (fixed)"
             for name, held in estimate.fixed.items()
+        ]
+        lines += [
+            f"The prior of {parameter.name}{f' in {view}' if view else ''} "
+            f"is {mean:g} ± {deviation:g}."
+            for parameter in estimate.problem.parameters
+            for mean, deviation, view in parameter.priors
+            if deviation
         ]
         if lines:
             yield "\n".join(lines)
@@ -125,7 +135,9 @@ class Values:
         estimate, views = self.estimate, self.estimate.views
         n_params, rows = estimate.free.n_params, []
         for at, name in enumerate(estimate.names):
-            for row, view in enumerate(views if at < n_params else views[:1]):
+            for row, view in enumerate(
+                views if at < n_params else views[: name not in self.hidden]
+            ):
                 number, (low, high) = self.rounded[row][at], estimate.intervals[row, at]
                 mark = r"\text{ (on bound)}" if estimate.on_bound[row, at] else ""
                 ends = (
@@ -133,6 +145,10 @@ class Values:
                     if math.isnan(low)
                     else f"[{_math(number.end(low))},\\ {_math(number.end(high))}]"
                 )
+                if estimate.problem.is_pinned[row, at]:
+                    held = _math(f"{number.value:.15g}")
+                    rows.append(self._row(name, row, view.name, held, text_cell("fixed")))
+                    continue
                 rows.append(
                     self._row(
                         name,
@@ -204,12 +220,16 @@ class Values:
 
     def _value(self, row: int, at: int, with_error: bool = True, with_unit: bool = True) -> str:
         number, unit = self.rounded[row][at], self.units[self.estimate.names[at]][row]
+        if self.estimate.problem.is_pinned[row, at]:
+            return f"{number.value:.15g} {unit if with_unit else ''}".strip()
         text = str(number) if with_error else number.number(number.value)
         text = f"{text} {unit}" if unit and with_unit else text
         return f"{text} (on bound)" if self.estimate.on_bound[row, at] else text
 
     def _span(self, row: int, at: int) -> str:
         number, (low, high) = self.rounded[row][at], self.estimate.intervals[row, at]
+        if self.estimate.problem.is_pinned[row, at]:
+            return "fixed"
         return "unknown" if math.isnan(low) else f"{number.end(low)} to {number.end(high)}"
 
 

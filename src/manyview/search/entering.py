@@ -10,6 +10,7 @@ from manyview.core.sampling import some_rows, some_views
 from manyview.core.views import Dataset, View
 from manyview.errors import UserError
 from manyview.estimation.fitting import Method, fit_specified, settled, with_learned_noise
+from manyview.expression.formula import is_compilable
 from manyview.expression.system import System
 from manyview.model.families.family import Family
 from manyview.model.model import Model
@@ -81,10 +82,10 @@ class Entrants:
         return contest
 
     def as_candidates(self, contest: Contest) -> Iterable[Candidate]:
-        """The rivals."""
+        """The rivals. One with a special function is tried on the edge, but can't be weighed."""
         places = {view.name: place for place, view in enumerate(self.dataset.views)}
         picks = np.array([places[view.name] for view in contest.bench.views])
-        for spec in self.rivals:
+        for spec in (spec for spec in self.rivals if is_compilable(spec.tree)):
             free = spec.sharing_nothing()
             known = {free.symbols[name]: column[picks] for name, column in spec.values.items()}
             rival = Candidate(free.free_tree, spec=spec, known=known, is_raw=True)

@@ -21,6 +21,8 @@ from manyview.search.discover.limits import limits_of
 from manyview.search.discover.proposal import Proposal
 from manyview.search.entering import rivals_of
 from manyview.search.formulas import weighed
+from manyview.search.master.searching import for_master
+from manyview.search.master.template import Master
 from manyview.search.proposers.known import library_for
 from manyview.search.sparse import for_sparse_views
 from manyview.search.templates import for_template
@@ -45,6 +47,8 @@ def for_law(
         return discover(dataset, options, family, on_progress)
     library_for(options)  # so that mistakes needn't wait for the search
     limits_of(dataset, options.limit_at)
+    if options.template is not None and (master := Master.read(dataset, options)):
+        return for_master(master, dataset, options, family, for_law)
     few = dataset
     if options.weighs_laws and len(dataset.views) > _MOST_VIEWS:
         few = replace(dataset, views=tuple(some_views(dataset.views, _SEARCHED_VIEWS)))

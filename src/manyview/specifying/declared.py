@@ -1,20 +1,22 @@
 """What a user says of a formula's values: which are shared or fixed, their starts and bounds."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from manyview.core.views import Dataset
 from manyview.errors import UserError, unknown_name
 from manyview.expression.algebra import factors_of, is_call, terms_of
 from manyview.expression.system import System
 from manyview.expression.tree import Node, Symbol, role, symbols, walk
-from manyview.model.parameter import UNBOUNDED, Bounds, Parameter, Scope
+from manyview.model.parameter import UNBOUNDED, Bounds, Parameter, Prior, Scope
 from manyview.specifying.options import FitOptions
 from manyview.specifying.specification import Specification
 
 _FORMS = {
     "--distribution": "NAME=log or NAME=normal",
+    "--prior": "NAME=MEAN:SD, such as k=0.5:0.1",
     "--bound": "NAME=LO:HI, such as k=0:inf",
     "--derive": "NAME=EXPR, such as half=log(2)/k",
 }
@@ -28,10 +30,11 @@ def as_declared(
         name: _finite(one, "--start", name) for name, one in named_pairs(options.start, "--start")
     }
     fixed = {name: _finite(one, "--fix", name) for name, one in named_pairs(options.fix, "--fix")}
+    priors = _priors(options, {key: fixed.pop(key) for key in [*fixed] if "@" in key})
     bounds = {name: _bounds(one, name) for name, one in named_pairs(options.bound, "--bound")}
     shared = [one.partition("=")[0].strip() for one in options.shared]
     distributions = dict(named_pairs(options.distribution, "--distribution"))
-    for name in (*shared, *distributions, *starts, *fixed, *bounds):
+    for name in (*shared, *distributions, *starts, *fixed, *bounds, *priors):
         if name not in (*spec.names, *others):
             raise unknown_name("value of the formula", name, [*spec.names, *others])
     for name in starts.keys() & fixed.keys():
@@ -52,8 +55,68 @@ def as_declared(
         if one.start is not None and not one.bounds[0] <= one.start <= one.bounds[1]:
             low, high = one.bounds
             raise UserError(f"{name}={one.start:g} lies outside its bounds, {low:g} to {high:g}.")
-        declared.append(one)
+        declared.append(_with_priors(one, priors.get(name, [])))
     return spec.declaring(declared)
+
+
+def _priors(options: FitOptions, pins: Mapping[str, float]) -> dict[str, list[Prior]]:
+    """By name. Those for one view come after those for all."""
+    given = [
+        (key, *_mean_and_deviation(text, key))
+        for key, text in named_pairs(options.prior, "--prior")
+    ]
+    given += [(key, value, 0.0) for key, value in pins.items()]
+    priors: dict[str, list[Prior]] = {}
+    for key, mean, deviation in sorted(given, key=lambda entry: "@" in entry[0]):
+        name, sign, view = (part.strip() for part in key.partition("@"))
+        priors.setdefault(name, []).append(Prior(mean, deviation, view if sign else None))
+    return priors
+
+
+def _mean_and_deviation(given: Any, name: str) -> tuple[float, float]:
+    match given.split(":") if isinstance(given, str) else given:
+        case [mean, deviation] if (
+            math.isfinite(_number(mean)) and 0 < _number(deviation) < math.inf
+        ):
+            return float(mean), float(deviation)
+    raise UserError(
+        f"The prior of {name} must be a mean and a standard deviation above 0, like 0.5:0.1, "
+        f"and not {given!r}. To hold a value, use --fix."
+    )
+
+
+def _with_priors(parameter: Parameter, priors: Sequence[Prior]) -> Parameter:
+    name, (low, high) = parameter.name, parameter.bounds
+    for prior in priors:
+        if parameter.scope is Scope.FIXED:
+            raise UserError(
+                f"{name} is fixed in all views, so it takes no prior and no other --fix."
+            )
+        if prior.view is not None and parameter.scope is not Scope.OWN:
+            raise UserError(f"All views share {name}, so leave out @{prior.view}.")
+        if not prior.deviation and not low <= prior.mean <= high:
+            raise UserError(f"{name}={prior.mean:g} lies outside its bounds, {low:g} to {high:g}.")
+    return replace(parameter, priors=tuple(priors))
+
+
+def check_priors(
+    spec: Specification, dataset: Dataset, options: FitOptions, is_pooled: bool
+) -> None:
+    """Refuses those that would be ignored."""
+    views = [view.name for view in dataset.views]
+    for name in (name for name in spec.names if spec[name].priors):
+        for view in {prior.view for prior in spec[name].priors if prior.view is not None} - {
+            *views
+        }:
+            raise unknown_name("view", view, views)
+        obstacles = {
+            "a population": is_pooled,
+            f"--shared {name}=COL": name in options.shared_within,
+            "--covariance": options.covariance is not None,
+            "--aggregation": options.aggregation is not None,
+        }
+        for obstacle in (obstacle for obstacle, is_there in obstacles.items() if is_there):
+            raise UserError(f"--prior, and --fix in one view, don't go with {obstacle}.")
 
 
 def rate_constants(spec: Specification) -> set[str]:

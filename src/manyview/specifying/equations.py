@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Dataset, boxes_of
 from manyview.data.roles.columns import Mentioned
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.evaluate import evaluate
+from manyview.expression.formula import check_compilable, check_size
 from manyview.expression.system import System
 from manyview.expression.tree import Node, Number, Symbol
 from manyview.model.driving import check_within_course, state_in_compartment
@@ -45,6 +46,7 @@ class Equations:
     others: Mapping[str, str]  # outputs, and names for parts
     bare: Sequence[str]  # without a subject
     scales: Mapping[str, str]  # of the doses to a state
+    has_semicolon: bool = False
 
     @classmethod
     def of(cls, text: str) -> "Equations":
@@ -80,12 +82,17 @@ class Equations:
         scaled = {found[1].strip("`"): key for key in others if (found := _SCALE.fullmatch(key))}
         scales = {name: others.pop(key) for name, key in scaled.items() if name in rates}
         time, origin = min(times, default=None), min(origins, default=None)
-        return cls(time, rates, firsts, origin, others, bare, scales)
+        return cls(time, rates, firsts, origin, others, bare, scales, ";" in text)
 
     @property
     def are_several(self) -> bool:
         """Or else they are one plain formula, which may run over several lines."""
-        return bool(self.rates) or len(self.others) > 1
+        return bool(self.rates) or len(self.others) > 1 or self._ends_with_a_bare_formula
+
+    @property
+    def _ends_with_a_bare_formula(self) -> bool:
+        """As in "z = x/a; b*z"."""
+        return self.has_semicolon and bool(self.others) and len(self.bare) == 1
 
     @property
     def mentioned(self) -> Mentioned:
@@ -164,6 +171,13 @@ class _Assembly:
         self.others = dict(equations.others)
         if len(equations.bare) == len(self.outputs) and not (equations.rates or self.others):
             self.others = dict(zip(self.outputs, equations.bare, strict=True))
+        elif (
+            equations.are_several
+            and not equations.rates
+            and len(equations.bare) == len(self.outputs) == 1
+            and _meant_by(self.outputs[0], [*self.others]) is None
+        ):
+            self.others[self.outputs[0]] = equations.bare[0]
         elif equations.bare:
             raise UserError(
                 f"Say what {equations.bare[0].strip()!r} is equal to, as in "
@@ -172,6 +186,8 @@ class _Assembly:
             )
         for name in equations.firsts.keys() - equations.rates.keys():
             raise UserError(f"{name} has a first value, but no equation. Add d{name}/dt = ...")
+        for name in self.others.keys() & {*dataset.inputs} if not equations.rates else ():
+            raise UserError(f"{name} is an input, so it can't be defined too. Use another name.")
         for name in self.others.keys() & equations.rates.keys():
             raise UserError(f"{name} has both a rate and a formula. Keep one.")
         self.symbols = dict(
@@ -180,7 +196,7 @@ class _Assembly:
         self.states = dict(
             zip(equations.rates, trees.state_names(len(equations.rates)), strict=True)
         )
-        self.used: set[str] = set()
+        self.used: dict[str, Node] = {}  # the names for parts, the innermost first
 
     def specification(self, dosed: str | None) -> Specification:
         equations, dataset = self.equations, self.dataset
@@ -190,11 +206,13 @@ class _Assembly:
         scales = {
             name: self._stateless(text, f"f({name})") for name, text in equations.scales.items()
         }
-        for name in self.others.keys() - self.used:
+        for name in self.others.keys() - self.used.keys():
             raise UserError(
                 f"Nothing uses the equation for {name}, and it is none of the y columns "
                 f"({listed(self.outputs)}). Name it with --y, or leave it out."
             )
+        if not rates and not dataset.outputs:
+            return self._plain(outputs[0])
         origin = origin_of(dataset) if equations.origin is None else equations.origin
         system = System.made_of(
             self.symbols[dataset.inputs[0]], rates, firsts, outputs, origin * bool(rates)
@@ -205,6 +223,7 @@ class _Assembly:
                 raise UserError(f"f({name}) scales the doses to {name}. Give --dose COL={name}.")
             system = system.with_dose_scale(scale)
         check_steady(system, dataset)
+        check_compilable(system, "A rate law, or a law of several y columns,")
         spec = Specification(system)
         for name in {*spec.names} & {*dataset.unused}:
             logger.warning(
@@ -215,10 +234,20 @@ class _Assembly:
         shared = [name for name in spec.names if trees.role(name) == "constant"]
         return spec.sharing(shared).declaring(self._known_firsts(system))
 
+    def _plain(self, tree: Node) -> Specification:
+        """One formula, which keeps its definitions."""
+        if not trees.varies(tree):
+            inputs = ", ".join(map(quoted, self.dataset.inputs))
+            raise UserError(f"The formula uses no input. Write a column's name: {inputs}.")
+        spec = Specification(tree, definitions=dict([*self.used.items()][:-1]))
+        return spec.sharing([name for name in spec.names if trees.role(name) == "constant"])
+
     def _output(self, place: int, column: str) -> Node:
         subjects = [*self.others, *self.states]
         if (subject := _meant_by(column, subjects)) is not None:
             return self._resolved(subject, ())
+        if not self.states and not self.dataset.outputs:  # the last line, whatever it is called
+            return self._resolved(subjects[-1], ())
         if self.in_order and place < len(subjects):
             return self._resolved(subjects[place], ())
         name = quoted(without_unit(column))
@@ -261,10 +290,17 @@ class _Assembly:
         if name in self.states:
             return Symbol(self.states[name])
         if name in within:
-            raise UserError(f"The equation for {name} depends on {name} itself.")
+            through = within[within.index(name) + 1 :]
+            raise UserError(
+                f"The equation for {name} depends on {name} itself"
+                + (f", through {listed(through)}." if through else ".")
+            )
         if name in self.others:
-            self.used.add(name)
-            return self._tree(self.others[name], [*within, name])
+            if name not in self.used:
+                tree = self._tree(self.others[name], [*within, name])
+                check_size(tree)
+                self.used[name] = tree
+            return self.used[name]
         if name.endswith("_0") and name[:-2] in self.equations.firsts:
             return self._tree(self.equations.firsts[name[:-2]], [*within, name])
         if not self.in_order and name in (*self.outputs, *map(without_unit, self.outputs)):

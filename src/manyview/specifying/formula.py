@@ -6,20 +6,29 @@ import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
-from manyview.data.values.units import without_unit
+from manyview.core.headers import without_unit
 from manyview.errors import UserError, unknown_name
 from manyview.expression import tree as trees
+from manyview.expression.operators import Operator
 from manyview.expression.tree import Node, Number, Symbol
 from manyview.model.names import quoted
-from manyview.model.parser import MAX_LENGTH, parse
+from manyview.model.parser import MAX_LENGTH, NO_FUNCTIONS, Functions, parse
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NAME = r"[^\W\d]\w*+'*(?!\s*\()"  # not a function
 
+# What a derived value may ask of the whole curve. `inference.features` works them out.
+FEATURES = {
+    name: Operator(name, lambda *_: (), arity, may_be_bare=name == "area")
+    for name, arity in {"peak": 0, "peak_at": 0, "crossing": 1, "area": 2}.items()
+}
+
 logger = logging.getLogger(__name__)
 
 
-def read_formula(text: str, inputs: Sequence[str], output: str) -> tuple[Node, dict[str, str]]:
+def read_formula(
+    text: str, inputs: Sequence[str], output: str, functions: Functions = NO_FUNCTIONS
+) -> tuple[Node, dict[str, str]]:
     """The tree in our symbols, and the user's name for each one that differs.
 
     Inputs go by their column's name, or by X, X1, ...; K1, K2, ... are shared constants; any other
@@ -30,7 +39,7 @@ def read_formula(text: str, inputs: Sequence[str], output: str) -> tuple[Node, d
     left = re.match(rf"\s*`?({re.escape(output)}|\w+)`?\s*=", text)
     if left and left[1] not in inputs:
         text = text[left.end() :]
-    tree = parse_with_names(text, inputs)
+    tree = parse_with_names(text, inputs, functions)
     typed, symbols = trees.symbols(tree), trees.input_names(len(inputs))
     known: dict[str, Node] = {
         name: Symbol(one) for name, one in inputs_among(typed, inputs).items()
@@ -57,7 +66,7 @@ def read_formula(text: str, inputs: Sequence[str], output: str) -> tuple[Node, d
     return tree, {one: name for name, one in ours.items() if one != name}
 
 
-def parse_with_names(text: str, inputs: Sequence[str]) -> Node:
+def parse_with_names(text: str, inputs: Sequence[str], functions: Functions = NO_FUNCTIONS) -> Node:
     """Names such as `lambda` and `Time (days)` aren't Python's, so stand-ins are parsed."""
     spelled_out = [
         rf"(?<!\w){re.escape(name)}(?!\w)|"
@@ -73,7 +82,7 @@ def parse_with_names(text: str, inputs: Sequence[str]) -> Node:
 
     pattern = rf"`[^`]+`|{''.join(spelled_out)}(?P<number>{_NUMBER})|(?<!\w){_NAME}"
     try:
-        tree = parse(re.sub(pattern, stand_in, text))
+        tree = parse(re.sub(pattern, stand_in, text), functions)
     except UserError as error:
         typed = {stand: name for name, stand in names.items()}
         raise UserError(
@@ -109,9 +118,9 @@ def read_derived(given: Mapping[str, str], names: list[str]) -> dict[str, Node]:
             raise UserError(
                 f"--derive needs a new name for {text}, such as half_life, and not {name!r}."
             )
-        read[name] = parse_with_names(str(text), ())
+        read[name] = parse_with_names(str(text), (), FEATURES)
         for used in trees.symbols(read[name]):
-            if used not in (*names, *[*read][:-1], "pi"):
+            if used not in (*names, *[*read][:-1], "pi", "inf"):
                 raise UserError(
                     f"--derive {name}: {unknown_name('value', used, [*names, *[*read][:-1]])}"
                 )

@@ -1,7 +1,8 @@
 """What a user can ask of a fit. Each field is a flag of `manyview fit`, and a keyword in Python."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -53,6 +54,7 @@ _OF_RATE_SEARCHES = (
     "engine",
     "top",
 )
+_LARGEST_FIGURE, _FURTHEST = 50, 10
 _WEIGHING_SHARE = 0.3  # of a time limit
 
 ByName = Sequence[str] | Mapping[str, Any]  # texts like NAME=V, or in Python a mapping
@@ -87,7 +89,7 @@ class Reading:
 
 @dataclass(frozen=True, kw_only=True)
 class Fitting:
-    formula: str | None = option(
+    formula: str | Callable[..., Any] | None = option(
         None, 'Fit this law instead of searching, such as "A*X/(B + X)".', ALWAYS, "EXPR"
     )
     law: str | None = option(
@@ -99,7 +101,10 @@ class Fitting:
     )
     start: ByName = option((), "Take the fit that is nearest to this value.", FORMULAS, "NAME=V")
     bound: ByName = option((), "Keep a value in a range, such as k=0:inf.", FORMULAS, "NAME=LO:HI")
-    fix: ByName = option((), "Hold a value, and don't fit it.", FORMULAS, "NAME=V")
+    fix: ByName = option((), "Hold a value; with NAME@VIEW=V, in one view.", FORMULAS, "NAME=V")
+    prior: ByName = option(
+        (), "What is known of a value from elsewhere.", ("formula",), "NAME=MEAN:SD"
+    )
     errors: str = option(
         AUTO, f"How rows scatter about the law: {', '.join(choices())}.", OUR_FITS, "KIND"
     )
@@ -234,8 +239,44 @@ class Reporting:
 class Plotting:
     overlay: bool = option(False, "Plot all views in one panel.", ALWAYS)
     mean_sd: bool = option(False, "Plot replicates as their mean ± SD.", ALWAYS)
-    log_x: bool = option(False, "Plot the inputs on a logarithmic axis.", ALWAYS)
-    log_y: bool = option(False, "Plot y on a logarithmic axis.", ALWAYS)
+    log_x: bool | None = option(None, "Plot the inputs on a logarithmic axis.", ALWAYS)
+    log_y: bool | None = option(None, "Plot y on a logarithmic axis.", ALWAYS)
+    linear: bool = option(False, "Plot on linear axes, also over many decades.", ALWAYS)
+    x_label: str | None = option(None, "Of the horizontal axis.", ALWAYS, "TEXT")
+    y_label: str | None = option(None, "Of the vertical axis.", ALWAYS, "TEXT")
+    size: str | Sequence[float] | None = option(None, "Of the figure, in inches.", ALWAYS, "WxH")
+    order: Sequence[str] = option(
+        (), "Plot this view next. Repeat it for several.", ALWAYS, "LABEL"
+    )
+    extend: float = option(
+        0.0, "Plot beyond the data, by this share of their range.", ALWAYS, "SHARE"
+    )
+
+    @property
+    def inches(self) -> tuple[float, float] | None:
+        if self.size is None:
+            return None
+        with suppress(TypeError, ValueError):
+            parts = (
+                re.split("[x\N{MULTIPLICATION SIGN},]", self.size.lower())
+                if isinstance(self.size, str)
+                else self.size
+            )
+            width, height = map(float, parts)
+            if 2 <= width <= _LARGEST_FIGURE and 2 <= height <= _LARGEST_FIGURE:
+                return width, height
+        raise UserError(
+            f"--size takes a width and a height from 2 to {_LARGEST_FIGURE} inches, such as 3.5x3, "
+            f"and not {self.size!r}."
+        )
+
+    def check_looks(self) -> None:
+        _ = self.inches
+        if not 0 <= self.extend <= _FURTHEST:
+            raise UserError(f"--extend takes a share from 0 to {_FURTHEST}, not {self.extend}.")
+
+
+OF_ONE_FIGURE = ("linear", "x_label", "y_label", "size", "order", "extend")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -320,6 +361,7 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
         if self.threads is not None and self.threads < 1 and self.threads != -1:
             raise UserError(f"threads must be 1 or more, or -1 for all cores, not {self.threads}.")
         check_level(self.level)
+        self.check_looks()
         if self.dependence not in DEPENDENCES:
             raise unknown_name("dependence", self.dependence, DEPENDENCES)
         if self.covariance is not None and (self.doubts.is_named or self.errors != AUTO):

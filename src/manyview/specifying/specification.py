@@ -9,10 +9,12 @@ import numpy as np
 
 from manyview.core.views import Floats, View
 from manyview.expression import tree as trees
+from manyview.expression.text import to_text
 from manyview.expression.tree import Node, Number, Symbol
 from manyview.model.model import Model
 from manyview.model.names import Names
 from manyview.model.parameter import Parameter, Scope
+from manyview.model.parser import NO_FUNCTIONS, Functions
 from manyview.specifying.formula import read_formula
 
 
@@ -26,14 +28,18 @@ class Specification:
     tree: Node
     declared: Mapping[str, Parameter] = field(default_factory=dict)  # the others are plain
     values: Mapping[str, Floats] = field(default_factory=dict)  # in each view, once fitted
+    definitions: Mapping[str, Node] = field(default_factory=dict)  # names for parts of the tree
+    master: str | None = None  # as in `Names`
 
     @classmethod
-    def of_formula(cls, text: str, inputs: Sequence[str], output: str) -> "Specification":
-        tree, labels = read_formula(text, inputs, output)
+    def of_formula(
+        cls, text: str, inputs: Sequence[str], output: str, functions: Functions = NO_FUNCTIONS
+    ) -> "Specification":
+        tree, labels = read_formula(text, inputs, output, functions)
         scopes = {"parameter": Scope.OWN, "constant": Scope.SHARED}
         symbols = trees.symbol_order(tree)
-        return cls._of_tree(
-            tree, {one: Parameter(labels.get(one, one), scopes[trees.role(one)]) for one in symbols}
+        return cls(tree)._named(
+            {one: Parameter(labels.get(one, one), scopes[trees.role(one)]) for one in symbols}
         )
 
     @classmethod
@@ -43,12 +49,16 @@ class Specification:
             one.name: np.array([row[symbol] for row in by_view])
             for symbol, one in model.declared.items()
         }
-        return replace(cls._of_tree(model.tree, model.declared), values=values)
+        spec = cls(model.tree, definitions=model.definitions, master=model.names.master)
+        return replace(spec._named(model.declared), values=values)
 
-    @classmethod
-    def _of_tree(cls, tree: Node, by_symbol: Mapping[str, Parameter]) -> "Specification":
+    def _named(self, by_symbol: Mapping[str, Parameter]) -> "Specification":
         nodes = {symbol: value_node(one.name) for symbol, one in by_symbol.items()}
-        return cls(trees.substitute(tree, nodes)).declaring(by_symbol.values())
+        return self._substituted(nodes).declaring(by_symbol.values())
+
+    def _substituted(self, nodes: Mapping[str, Node]) -> "Specification":
+        parts = {name: trees.substitute(part, nodes) for name, part in self.definitions.items()}
+        return replace(self, tree=trees.substitute(self.tree, nodes), definitions=parts)
 
     def __getitem__(self, name: str) -> Parameter:
         return self.declared.get(name) or Parameter(name)
@@ -87,7 +97,7 @@ class Specification:
     @cached_property
     def free_tree(self) -> Node:
         """In our symbols, with numbers for the fixed values."""
-        return self._lettered({name: Number(value) for name, value in self.fixed.items()})
+        return self._lettered({name: Number(value) for name, value in self.fixed.items()}).tree
 
     def free_model(self, views: Sequence[View]) -> Model:
         """A value that isn't known yet is 1. One that was each view's own takes their median."""
@@ -109,12 +119,11 @@ class Specification:
             {self.symbols[name]: one for name, one in self.fixed.items()},
         )
         labels = {symbol: name for name, symbol in self.symbols.items() if symbol != name}
-        return Model(
-            self._lettered({}),
-            {**free.constants, **fixed},
-            free.parameters,
-            replace(names or Names(), symbols=labels),
-        )
+        lettered = self._lettered({})
+        parts = {name: to_text(part) for name, part in lettered.definitions.items()}
+        own = Names(symbols=labels, definitions=parts, master=self.master)
+        names = (names or Names()).of_law(own)
+        return Model(lettered.tree, {**free.constants, **fixed}, free.parameters, names)
 
     def with_values(self, model: Model) -> "Specification":
         """Those of a fit of `free_tree`."""
@@ -173,27 +182,27 @@ class Specification:
 
     def renamed(self, new: Mapping[str, str]) -> "Specification":
         new = {name: new.get(name, name) for name in self.names}
-        return Specification(
-            trees.substitute(self.tree, {f".{old}": value_node(new[old]) for old in new}),
-            {name: replace(self[old], name=name) for old, name in new.items()},
-            {name: self.values[old] for old, name in new.items() if old in self.values},
+        return replace(
+            self._substituted({f".{old}": value_node(new[old]) for old in new}),
+            declared={name: replace(self[old], name=name) for old, name in new.items()},
+            values={name: self.values[old] for old, name in new.items() if old in self.values},
         )
 
     def with_inputs(self, old: Sequence[str], new: Sequence[str]) -> "Specification":
         moved = {one: Symbol(other) for one, other in zip(old, new, strict=False)}
-        return replace(self, tree=trees.substitute(self.tree, moved))
+        return self._substituted(moved)
 
     def with_part(self, name: str, part: "Specification") -> "Specification":
         """The part takes a value's place."""
-        tree = trees.substitute(self.tree, {f".{name}": part.tree})
+        whole = self._substituted({f".{name}": part.tree})
         declared = {**self.declared, **{one: part[one] for one in part.names}}
         if name in part.names:  # it keeps its bounds
             declared[name] = replace(self[name], scope=part[name].scope)
-        return Specification(tree, declared, {**self.values, **part.values})
+        return replace(whole, declared=declared, values={**self.values, **part.values})
 
-    def _lettered(self, numbers: Mapping[str, Node]) -> Node:
+    def _lettered(self, numbers: Mapping[str, Node]) -> "Specification":
         nodes = {name: Symbol(symbol) for name, symbol in self.symbols.items()} | dict(numbers)
-        return trees.substitute(self.tree, {f".{name}": node for name, node in nodes.items()})
+        return self._substituted({f".{name}": node for name, node in nodes.items()})
 
 
 def _middle(values: Floats) -> float:

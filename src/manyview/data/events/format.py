@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.data.roles.columns import Columns, column_names, find_column, skipped
 from manyview.data.tables import Table, distinct_cells, only_rows
 from manyview.data.values.cells import is_date, is_missing, looks_numeric
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError
 
 HONOURED = ("EVID", "MDV", "ADDL", "II", "SS", "RATE", "DUR", "TINF", "CMT", "C")

@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from manyview.core.headers import header_unit
 from manyview.core.views import Array, Floats
 from manyview.data.layouts.summaries import replicate_numbers
 from manyview.data.roles.columns import Columns, column_names, find_column, is_empty, read_numbers
 from manyview.data.tables import Table, check_length
-from manyview.data.values.units import header_unit, in_seconds, same_unit
+from manyview.data.values.units import in_seconds, same_unit
 from manyview.errors import UserError
 
 logger = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Floats
 from manyview.data.tables import FRAME, Table, check_length
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError
 
 ONLY_VIEW = "all"

@@ -11,9 +11,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from manyview.core.headers import without_unit
 from manyview.data.tables import MAX_COLUMNS, SAMPLE_ROWS, Cells, Grid, Layout
 from manyview.data.values.cells import is_measurement, is_missing, looks_numeric
-from manyview.data.values.units import looks_like_unit, without_unit
+from manyview.data.values.units import looks_like_unit
 from manyview.errors import UserError, listed
 
 _ROWS_FOR_WIDTH = 5000

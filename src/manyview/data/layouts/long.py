@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from manyview.core.headers import header_unit, without_unit
 from manyview.data.events.format import HONOURED
 from manyview.data.roles.columns import (
     Columns,
@@ -21,7 +22,6 @@ from manyview.data.roles.columns import (
 from manyview.data.roles.labels import coded
 from manyview.data.tables import Table
 from manyview.data.values.cells import is_missing
-from manyview.data.values.units import header_unit, without_unit
 from manyview.errors import UserError, listed, unknown_name
 
 _VALUE = re.compile(r"dv|value|measurement|result|y", re.I)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Array, Floats, View
 from manyview.data.roles.columns import column_names, read_numbers
 from manyview.data.tables import Table, check_length, taken
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError
 
 _SPELLINGS = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from manyview.core.headers import header_unit, without_unit
 from manyview.data.roles.columns import (
     Columns,
     column_names,
@@ -15,7 +16,7 @@ from manyview.data.roles.columns import (
 from manyview.data.tables import Table
 from manyview.data.values.cells import is_measurement, is_missing
 from manyview.data.values.times import date_beside
-from manyview.data.values.units import header_unit, is_unit, same_unit, without_unit
+from manyview.data.values.units import is_unit, same_unit
 from manyview.errors import UserError
 
 _TIME = re.compile(

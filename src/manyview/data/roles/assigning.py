@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.data.events.format import with_event_columns
 from manyview.data.layouts.summaries import are_summaries, statistic
 from manyview.data.roles.columns import (
@@ -24,7 +25,6 @@ from manyview.data.roles.columns import (
 )
 from manyview.data.tables import Table
 from manyview.data.values import cells
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError
 from manyview.expression.tree import input_names
 

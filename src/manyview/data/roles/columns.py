@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from manyview.core.headers import header_unit, without_unit
 from manyview.core.views import Floats
 from manyview.data.tables import FRAME, Table
 from manyview.data.values import cells
-from manyview.data.values.units import header_unit, without_unit
 from manyview.errors import UserError, unknown_name
 
 _COUNTER = re.compile(

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.data.layouts.summaries import are_summaries, statistic
 from manyview.data.roles.columns import Columns, column_names, find_column, to_numbers
 from manyview.data.roles.labels import labels_of
 from manyview.data.tables import Table, distinct_cells
 from manyview.data.values.cells import is_missing
-from manyview.data.values.units import without_unit
 
 _UNCERTAINTY = r"(.*[ _.])?(s\.?d\.?|s\.?e\.?m?\.?|std|st\.? ?dev|sigma|err|error|unc\w*)([ _.].*)?"
 _WEIGHT = r"w|wgt|weights"

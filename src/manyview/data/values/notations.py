@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from manyview.core.headers import header_unit, without_unit
 from manyview.data.roles.columns import Columns, column_names, find_column
 from manyview.data.tables import Table, distinct_cells
 from manyview.data.values import cells
-from manyview.data.values.units import header_unit, without_unit
 from manyview.errors import UserError
 
 _OF_TIME = re.compile(

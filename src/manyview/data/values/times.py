@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from manyview.core.headers import header_unit
 from manyview.core.views import Floats
 from manyview.data.roles.columns import Columns, column_names, find_column, first_stated
 from manyview.data.roles.labels import labels_of
@@ -14,7 +15,7 @@ from manyview.data.values import durations
 from manyview.data.values.cells import DATE, is_date, is_duration, is_missing
 from manyview.data.values.dates import as_text, read_dates
 from manyview.data.values.durations import DAY, past_midnight, read_durations
-from manyview.data.values.units import header_unit, in_seconds
+from manyview.data.values.units import in_seconds
 from manyview.errors import UserError
 
 ALL_VIEWS = ""  # in `origins`

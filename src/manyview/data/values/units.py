@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from manyview.core.headers import header_unit, without_unit
 from manyview.core.views import OUTPUT_INPUT, SCHEDULE_INPUT, Floats
 from manyview.data.values.unit_names import in_pint
 from manyview.errors import UserError, unknown_name
 from manyview.model.dimensions import dimensions_of, inputs_under_fitted_powers
 from manyview.model.model import Model
 
-_WITH_UNIT = re.compile(r"(?P<name>.*?\S)\s*(?:\((?P<round>.+)\)|\[(?P<square>.+)\])")
-_FUNCTION = re.compile(r"-?(log|ln|lg|exp|sqrt|sin|cos|tan)(_?(10|2|e))?", re.I)
 _TRANSFORMED = re.compile(r"-?\s*((?i:log|ln|lg|sqrt)(?![a-z])|1\d*\s*/|√)")
 # What a letter means for a column of such a name.
 _BY_NAME = (
@@ -99,21 +98,6 @@ def same_unit(one: str, other: str) -> bool:
 def in_seconds(text: str) -> float | None:
     unit = _parsed(text)
     return _size(unit) if unit is not None and dict(unit.dimensionality) == {"[time]": 1} else None
-
-
-def _with_unit(column: str) -> re.Match[str] | None:
-    match = _WITH_UNIT.fullmatch(column)
-    return None if not match or _FUNCTION.fullmatch(match["name"]) else match
-
-
-def without_unit(column: str) -> str:
-    """`time` for `time (h)`, but `log(T)` for itself."""
-    return match["name"] if (match := _with_unit(column)) else column
-
-
-def header_unit(column: str) -> str | None:
-    """What stands in its brackets, which may be only a label."""
-    return (match := _with_unit(column)) and (match["round"] or match["square"]).strip()
 
 
 def as_meant(column: str, unit: str) -> str:

@@ -16,7 +16,16 @@ from manyview.core.views import Array, Floats
 from manyview.estimation.starts.waves import find_waves
 from manyview.expression.algebra import factors_of, is_call, operands, product, terms_of
 from manyview.expression.evaluate import evaluate
-from manyview.expression.tree import Node, Number, Symbol, call, input_column, role, symbols
+from manyview.expression.tree import (
+    Applied,
+    Node,
+    Number,
+    Symbol,
+    call,
+    input_column,
+    role,
+    symbols,
+)
 from manyview.model.problem import Problem
 
 # All numbers here steer only the effort. They were set on NIST's problems and the tests' hard fits.
@@ -194,12 +203,33 @@ class Starts:
             self._visit(parts[0], size ** (1 / degree), divides or degree < 1)
         elif is_call(node, "min", "max"):  # the two should cross within the data
             self._visit_sum(call("sub", *parts), size, False, 0.0, crosses=True)
+        elif isinstance(node, Applied) and len(parts) > 1:
+            self._visit_arguments(node, size)
         elif is_call(node, "exp"):
             logarithm = np.log(size)
             reach = np.where(self._chance(0.5), np.maximum(np.abs(logarithm), 1), 1)
             self._visit(parts[0], reach, centre=logarithm)
         else:
             self._visit(parts[0], 1.0, divides=is_call(node, "log", "log10"))
+
+    def _visit_arguments(self, node: Applied, size: Any) -> None:
+        """Of a function that can't be looked into: each has the size of 1, of y, or of an input."""
+        for part in sorted(node.operands, key=lambda part: not self._varies(part)):
+            inputs = [
+                self._at(own)
+                for own in node.operands
+                if not self._is_open(own) and self._varies(own)
+            ]
+            sizes = [size, *[np.ones(self.count)] * 2]
+            for places in inputs:
+                span = np.abs(places[_HIGH_END] - places[_LOW_END]) / self._spread(0, 3)
+                sizes += [places[_CENTRE], 1 / places[_CENTRE], span, 1 / span]
+            picks = self.random.integers(len(sizes), size=self.count)
+            drawn = np.array(np.broadcast_arrays(*sizes))[picks, np.arange(self.count)]
+            if isinstance(part, Symbol) and self._is_open(part) and node.row.function:
+                sign = np.where(self._chance(_NEGATIVE / 2), -1, 1)
+                self.values[part.name] = sign * np.where(drawn == 0, 1, drawn)
+            self._visit(part, drawn)
 
     def _visit_sum(
         self, node: Node, size: Any, divides: bool, centre: Any, crosses: bool = False

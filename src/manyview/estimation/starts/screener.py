@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from manyview.core.views import Array, Floats, View
+from manyview.errors import UserError
 from manyview.estimation.likelihood import Likelihood, descend, rounding_of, tables_of
 from manyview.estimation.optimiser import COLD, Stopping
-from manyview.expression.formula import Formula
+from manyview.expression.formula import Formula, is_compilable
 from manyview.model.families.lognormal import WeightedLogs
 from manyview.model.families.normal import Weighted
 from manyview.model.model import Model
@@ -50,7 +51,7 @@ def least_squares(problem: Problem, model: Model | None = None, in_logs: bool = 
     rows = Rows(View("", whole.X, whole.y, scales), stand_in.rows.lengths)
     family = WeightedLogs() if in_logs else Weighted()
     independent = replace(stand_in, rows=rows, structure=None, matrix=None)
-    return replace(independent, family=family, scale=1.0, aggregation=POOLED)
+    return replace(independent, family=family, scale=1.0, aggregation=POOLED, has_priors=False)
 
 
 class Screener:
@@ -67,7 +68,8 @@ class Screener:
         self.rounding = self._exact * max(_ROUNDING / self.law.precision, 10) ** 2 + 1e-26
         self.compiles = len(problem.rows.whole) > _SMALL_TABLE if compiles is None else compiles
         self._compiled = None
-        if self.compiles and isinstance(self.law, Formula):
+        is_plain = isinstance(self.law, Formula) and not problem.is_pinned.any()
+        if self.compiles and is_plain and is_compilable(self.tree):
             from manyview.estimation.starts.compiled import Compiled  # Numba is slow to load
 
             self._compiled = Compiled(problem)
@@ -168,7 +170,8 @@ class Screener:
 
         The worst or the median loss is no likelihood, and only the search's fitter knows it.
         """
-        assert self._compiled
+        if not self._compiled:
+            raise UserError(f"This law can't be fitted under --aggregation {aggregation}.")
         self._compiled.steer(values, self._limits(values, np.True_), aggregation)
 
     def _descend(

@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, permutations
+from typing import Any
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Dataset, View
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed
 from manyview.estimation.fitting import Method, fit_specified, settle_specified, with_learned_noise
 from manyview.estimation.origin import Origin
@@ -25,10 +26,11 @@ from manyview.inference.nested import Test, nested_test
 from manyview.inference.population_estimate import Pooler, estimate_of
 from manyview.model.model import Model
 from manyview.model.names import Names
-from manyview.specifying.declared import as_declared
+from manyview.specifying.declared import as_declared, check_priors
 from manyview.specifying.equations import specified
+from manyview.specifying.functions import name_of, of_function
 from manyview.specifying.library.laws import every_law, find_named
-from manyview.specifying.options import FitOptions
+from manyview.specifying.options import OF_ONE_FIGURE, FitOptions
 from manyview.specifying.pooling import by_levels, is_population
 from manyview.specifying.specification import Specification
 
@@ -81,7 +83,7 @@ class Compared:
 def compare_laws(
     dataset: Dataset,
     options: FitOptions,
-    formulas: Sequence[str],
+    formulas: Sequence[str | Callable[..., Any]],
     laws: Sequence[str],
     models: Sequence[tuple[str, Model]],
 ) -> Compared:
@@ -90,6 +92,8 @@ def compare_laws(
         raise UserError("Name what to compare, with --formula, --law or --model.")
     if options.derive or options.reference is not None or options.overlay or options.mean_sd:
         raise UserError("derive, reference, overlay and mean_sd apply to one fit, not to compare.")
+    if looks := options.differing({name: getattr(options, name) for name in OF_ONE_FIGURE}):
+        raise UserError(f"{min(looks)} applies to the figure of one fit, not to compare.")
     if options.aggregation or options.template:
         raise UserError(
             "aggregation and template don't apply to compare. Fit with them, and give the result "
@@ -99,7 +103,15 @@ def compare_laws(
     method = method_for(options, family).knowing(dataset)
     library = every_law(options.library) if laws else []
     named = [find_named(name, library) for name in laws]
-    given = [Candidate(text, _of_formula(text, dataset, options.dosed_state)) for text in formulas]
+    labels = [own if isinstance(own, str) else name_of(own) for own in formulas]
+    labels = [
+        f"{label} ({place})" if callable(own) and labels.count(label) > 1 else label
+        for place, (label, own) in enumerate(zip(labels, formulas, strict=True), 1)
+    ]
+    given = [
+        Candidate(label, _of_formula(own, dataset, options.dosed_state))
+        for label, own in zip(labels, formulas, strict=True)
+    ]
     given += [
         Candidate(
             law.name,
@@ -118,7 +130,10 @@ def compare_laws(
     everyones = [name for one in given for name in one.spec.names]
     declared = [replace(one, spec=as_declared(one.spec, options, everyones)) for one in given]
     n_params = max(len({*one.spec.parameters} - {*options.shared_within}) for one in declared)
-    if is_population(dataset, options, n_params):
+    is_pooled = is_population(dataset, options, n_params)
+    for law in declared:
+        check_priors(law.spec, dataset, options, is_pooled)
+    if is_pooled:
         return _of_populations(declared, Pooler(dataset, options, method))
     check_levels(dataset, options)
     declared = [replace(law, spec=by_levels(law.spec, dataset, options)) for law in declared]
@@ -211,8 +226,12 @@ def _place_of(name: str, columns: Sequence[str]) -> int | None:
     return None
 
 
-def _of_formula(text: str, dataset: Dataset, dosed: str | None) -> Specification:
+def _of_formula(
+    text: str | Callable[..., Any], dataset: Dataset, dosed: str | None
+) -> Specification:
     """It may use the conditions too."""
+    if callable(text):
+        return _in_all_inputs(of_function(text, dataset.without_conditions()), dataset)
     names = [re.escape(without_unit(name)) for name in dataset.conditions]
     has_them = any(re.search(rf"(?<!\w){name}(?!\w)", text) for name in names)
     spec = specified(text, dataset if has_them else dataset.without_conditions(), dosed)

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
-from manyview.data.values.units import without_unit
+from manyview.core.headers import without_unit
 from manyview.expression.latex import latex_terms, name_latex
 from manyview.expression.system import System
 from manyview.expression.tree import Node
+from manyview.model.definitions import part_symbol
 from manyview.model.equations import latex_sides
 from manyview.model.model import Model
 
@@ -50,6 +51,8 @@ class Formula:
 def spelling_of(model: Model) -> dict[str, str]:
     """Matplotlib's mathematics can't hold every name, so the others keep our symbols."""
     spelled = {symbol: _in_mathtext(label) for symbol, label in model.labels().items()}
+    for place, name in enumerate(model.names.definitions, 1):
+        spelled[part_symbol(name)] = _in_mathtext(name) or f"z_{{{place}}}"
     return {symbol: latex for symbol, latex in spelled.items() if latex}
 
 
@@ -74,11 +77,16 @@ def _in_mathtext(label: str) -> str:
 
 def typeset_law(model: Model, width: float) -> Formula:
     spelling = spelling_of(model)
-    if not isinstance(model.tree, System):
-        return typeset(model.tree, width, spelling)
     outputs = {name: output_spelling(model, name) for name in model.names.all_outputs}
+    if isinstance(model.tree, System):
+        sides = [*latex_sides(model.tree, outputs, model.labels(), spelling)]
+    else:
+        y = _in_mathtext(model.names.output) or "y"
+        sides = [
+            (spelling[part_symbol(name)] if name else y, tree) for name, tree in model.shown_lines
+        ]
     lines: list[str] = []
-    for left, right in latex_sides(model.tree, outputs, model.labels(), spelling):
+    for left, right in sides:
         first, *rest = _broken([f"{left} =", *latex_terms(right, spelling)], width)
         if lines and not rest and _measure(f"${lines[-1]} {first}$", _FONT_SIZE)[0] < 0.85 * width:
             lines[-1] += rf" \qquad {first}"

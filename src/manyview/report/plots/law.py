@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.lib.stride_tricks import sliding_window_view
 
-from manyview.errors import counted
 from manyview.report.plots.formula import spelling_notes, typeset_law
 from manyview.report.plots.scene import Scene, Series, scale_axis, view_title
 from manyview.report.plots.sheet import draw_sheet
@@ -34,6 +33,7 @@ _CROWDED, _CELLS = 0.6, 30  # the share of points that have another view's besid
 _FLATTENED = 0.1  # a view's height or width, as a share of the plot's
 _MOST_WITH_RESIDUALS = 16  # panels
 _INPUTS_A_ROW = 3
+_TITLE_WIDTH = 0.85  # of the figure
 
 
 def law_figure(
@@ -45,16 +45,12 @@ def law_figure(
     by_output: bool = False,
 ) -> Figure:
     """`by_output`, it has a panel for each of several y columns, with all views."""
-    formula = typeset_law(scene.model, 380)
     has_panels = not (is_overlaid or by_output) and (is_page or _would_crowd(scene, series))
     has_sigma = series[0].view.sigma is not None
     has_room = has_panels or len(series) == 1
     bands = ["confidence", "prediction"] if has_room and not has_sigma else ["confidence"]
     bands = [] if is_overlaid and len(series) > MOST_TOGETHER else bands
-    n_columns = (
-        2 if len(series) in (2, 4) else 3 if len(series) <= 9 else 4 if len(series) <= 20 else 5
-    )
-    n_rows = math.ceil(len(series) / n_columns)
+    n_rows, n_columns = grid_of(len(series))
     n_inputs = len(scene.inputs)
     height = 3.9 + 1.3 * (math.ceil(n_inputs / _INPUTS_A_ROW) - 1) + 0.4 * (n_inputs > 1)
     if has_panels:
@@ -64,26 +60,21 @@ def law_figure(
         n_columns = 2 if n_outputs in (2, 4) else 3
         n_rows = math.ceil(n_outputs / n_columns)
         height = 0.3 + n_rows * (2.9 if n_columns == 2 else 2.4)
-    top = formula.height / 72 + 0.15
-    figure = Picture(figsize=(PAGE_WIDTH, top + height), layout="constrained")
-    header, body = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=[top, height]))  # type: ignore[call-overload]
-    formula.draw(header.add_subplot(frame_on=False, xticks=[], yticks=[]))
+    figure, body = titled(scene, height)
     sheet = None
     if by_output:
         _draw_outputs(body, scene, series, bands, (n_rows, n_columns))
     elif has_panels and (is_page or len(series) > _MOST_WITH_RESIDUALS):
         sheet = body.add_subplot(frame_on=False, xticks=[], yticks=[])
-        _label_panels(body, scene, "")
+        _label_panels(body, scene)
     elif has_panels:
         _draw_panels(body, scene, series, bands, (n_rows, n_columns))
     else:
         _draw_together(body, scene, series, bands)
     said = spelling_notes(scene.model)
-    if scene.has_one_input and bands:
-        wider = ", and lighter, that of a new measurement" if len(bands) > 1 else ""
-        said.append(f"Shaded: the {100 * scene.level:g}% confidence band of the curve{wider}.")
-        if count := len(scene.model.alternatives) - scene.model.has_forecast:
-            said.append(f"Bands also cover {counted(count, 'other law')} that the data allow.")
+    if has_panels and not sheet:
+        said.append(f"Below each panel: the {scene.residual_label.lower()}.")
+    said += scene.notes_on_curves(bands) if scene.has_one_input else []
     if any(one.view.censored is not None for one in series):
         said.append("Open triangles: limits that a row lies beyond.")
     if scene.mean_sd:
@@ -92,18 +83,37 @@ def law_figure(
         said.append("Bars: ± sigma.")
     if any(one.is_outlier.any() for one in series):
         said.append("Crosses: outliers.")
-    add_notes(figure, [*said, *filter(None, notes)])
+    add_notes(figure, [*said, *filter(None, notes)], scene.size)
     if sheet:  # last, since settling the layout would draw it once more
         draw_sheet(sheet, scene, series, bands, n_columns)
     return figure
 
 
+def grid_of(n_panels: int) -> tuple[int, int]:
+    """Rows and columns."""
+    n_columns = 2 if n_panels in (2, 4) else 3 if n_panels <= 9 else 4 if n_panels <= 20 else 5
+    return math.ceil(n_panels / n_columns), min(n_columns, n_panels)
+
+
+def titled(scene: Scene, height: float) -> tuple[Figure, Any]:
+    """A figure with the law at its top, and the part below that, which is usually so high."""
+    width = scene.size[0] if scene.size else PAGE_WIDTH
+    formula = typeset_law(scene.model, _TITLE_WIDTH * 72 * width)
+    top = formula.height / 72 + 0.15
+    height = max(scene.size[1] - top, top) if scene.size else height
+    figure = Picture(figsize=scene.size or (width, top + height), layout="constrained")
+    header, body = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=[top, height]))  # type: ignore[call-overload]
+    formula.draw(header.add_subplot(frame_on=False, xticks=[], yticks=[]))
+    return figure, body
+
+
 def _axis_labels(scene: Scene) -> tuple[str, str]:
     output = scene.output_label
-    return (scene.label(scene.inputs[0]) if scene.has_one_input else f"Predicted {output}"), output
+    predicted = plain(scene.x_label or "") or f"Predicted {output}"
+    return (scene.label(scene.inputs[0]) if scene.has_one_input else predicted), output
 
 
-def _looks(series: Sequence[Series]) -> list[tuple[Any, str]]:
+def looks_of(series: Sequence[Series]) -> list[tuple[Any, str]]:
     return list(zip(view_colors(len(series)), cycle(MARKERS)))
 
 
@@ -112,20 +122,21 @@ def draw_curves(
     scene: Scene,
     series: Sequence[Series],
     bands: Sequence[str] = ("confidence",),
+    has_legend: bool = True,
     **legend: Any,
 ) -> None:
-    looks, (across, up) = _looks(series), _axis_labels(scene)
+    looks, (across, up) = looks_of(series), _axis_labels(scene)
     scene.draw_fit(axes, series, looks, bands)
     axes.set(xlabel=across, ylabel=up)
-    if 1 < len(series) <= _MOST_WITH_RESIDUALS:
-        _add_legend(axes, scene, series, **legend)
+    if has_legend and 1 < len(series) <= _MOST_WITH_RESIDUALS:
+        add_legend(axes, scene, series, **legend)
 
 
-def _add_legend(holder: Any, scene: Scene, series: Sequence[Series], **legend: Any) -> None:
+def add_legend(holder: Any, scene: Scene, series: Sequence[Series], **legend: Any) -> None:
     holder.legend(
         [
             Line2D([], [], color=color, marker=marker, markersize=3.5)
-            for color, marker in _looks(series)
+            for color, marker in looks_of(series)
         ],
         [view_title(one.view.name) for one in series],
         title=plain(scene.model.names.view or "").removesuffix("view"),
@@ -135,7 +146,7 @@ def _add_legend(holder: Any, scene: Scene, series: Sequence[Series], **legend: A
 
 
 def _draw_together(body: Any, scene: Scene, series: Sequence[Series], bands: Sequence[str]) -> None:
-    looks, inputs = _looks(series), scene.inputs
+    looks, inputs = looks_of(series), scene.inputs
     n_rows, n_columns = math.ceil(len(inputs) / _INPUTS_A_ROW), min(len(inputs), _INPUTS_A_ROW)
     grid = body.add_gridspec(1 + n_rows, n_columns, height_ratios=[2.8, *[1] * n_rows])
     fits = body.add_subplot(grid[0, :])
@@ -175,13 +186,13 @@ def _draw_panels(
         residuals.tick_params(labelsize=FONT_SIZE - 1.5)
         fits.tick_params(labelbottom=False)
         scene.draw_residuals(residuals, [one], [(GREY, MARKERS[0])])
-    _label_panels(body, scene, f", and below it the {scene.residual_label.lower()}")
+    _label_panels(body, scene)
 
 
 def _draw_outputs(
     body: Any, scene: Scene, series: Sequence[Series], bands: Sequence[str], shape: tuple[int, int]
 ) -> None:
-    looks, (n_rows, n_columns) = _looks(series), shape
+    looks, (n_rows, n_columns) = looks_of(series), shape
     grid = body.add_gridspec(2 * n_rows, n_columns, height_ratios=[3, 1] * n_rows)
     for place in range(len(scene.model.names.outputs)):
         own, (row, column) = replace(scene, output=place), divmod(place, n_columns)
@@ -201,13 +212,13 @@ def _draw_outputs(
         )
     body.align_ylabels()
     if 1 < len(series) <= _MOST_WITH_RESIDUALS:
-        _add_legend(body, scene, series, loc="outside right upper")
+        add_legend(body, scene, series, loc="outside right upper")
 
 
-def _label_panels(body: Any, scene: Scene, below: str) -> None:
+def _label_panels(body: Any, scene: Scene) -> None:
     across, up = _axis_labels(scene)
     body.supxlabel(across, fontsize=FONT_SIZE + 1)
-    body.supylabel(up + below, fontsize=FONT_SIZE + 1)
+    body.supylabel(up, fontsize=FONT_SIZE + 1)
 
 
 def _would_crowd(scene: Scene, series: Sequence[Series]) -> bool:

@@ -9,17 +9,21 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, LogFormatterSciNotation, NullLocator
 
+from manyview.core.headers import header_unit, without_unit
 from manyview.core.views import Floats, View, output_of
-from manyview.data.values.units import header_unit, without_unit
+from manyview.errors import counted, listed
 from manyview.inference.bands import band
+from manyview.inference.forecast import forecast
 from manyview.model.model import Model
 from manyview.model.names import Names
+from manyview.model.scales import Scales
 from manyview.report.plots.fit_panel import TRAIN_POINTS, curve_at, draw_points, refined, rows_along
 from manyview.report.plots.style import GREY, plain
 
 _CURVE_POINTS, _MOST_CURVE_POINTS, _POINTS_A_ROW = 300, 4000, 6
 _MOST_POINTS = 20_000  # of a view, beyond which they only cover each other
 _MARGIN = 0.06
+_DECADES_APART = 100.0  # the ratio of its ends from which an axis may be logarithmic unasked
 FEW_POINTS = 5  # which say little of where the curve goes between them
 _ZERO_GAP = 0.5  # decades between 0 and the lowest other value on a logarithmic axis
 _MOST_TICKS, _LONGEST_LABEL = 7, 24
@@ -48,10 +52,17 @@ class Scene:
     mean_sd: bool = False
     varying: Sequence[int] = (0,)  # the inputs that aren't constant within each view
     output: int = 0  # of several y columns
+    is_log_x_open: bool = False  # whether the user has left that to the data
+    is_log_y_open: bool = False
+    x_label: str | None = None
+    y_label: str | None = None
+    size: tuple[float, float] | None = None  # in inches
+    extend: float = 0.0  # beyond each view, as a share of its range
+    rivals: Sequence[Model] = ()
 
     @property
     def output_label(self) -> str:
-        return self.label(self.model.names.all_outputs[self.output])
+        return plain(self.y_label or "") or self.label(self.model.names.all_outputs[self.output])
 
     @property
     def has_one_input(self) -> bool:
@@ -63,7 +74,45 @@ class Scene:
         return [self.model.names.inputs[column] for column in self.varying]
 
     def label(self, column: str) -> str:
-        return axis_label(self.model.names, column)
+        is_across = self.has_one_input and column == self.inputs[0]
+        return (
+            plain(self.x_label)
+            if self.x_label and is_across
+            else axis_label(self.model.names, column)
+        )
+
+    def beyond(self, view: View, count: int = _CURVE_POINTS) -> Floats:
+        """Rows from the view's last one on, as far as the figure extends, evenly on its axis."""
+        low, high = view.box[:, self.varying[0]]
+        shares = np.linspace(0, self.extend, count if self.extend and high > low else 0)
+        is_log = self.log_x and low > 0
+        x = high * (high / low) ** shares if is_log else high + (high - low) * shares
+        return rows_along(view, x, self.varying[0])
+
+    def with_extension(self, view: View, x: Floats) -> Floats:
+        return np.append(x, self.beyond(view)[-1:, self.varying[0]])
+
+    def forecast_at_the_end(self, view: View) -> Floats:
+        """Heights that must be in sight, as the rows are."""
+        if not self.has_one_input or not len(X := self.beyond(view, 8)):
+            return np.zeros(0)
+        heights = forecast(self.model, X, view.name)
+        return heights[np.isfinite(heights) & (heights > 0 if self.log_y else True)]
+
+    def notes_on_curves(self, bands: Sequence[str]) -> list[str]:
+        notes, model = [], self.model
+        if bands:
+            wider = ", and lighter, that of a new measurement" if len(bands) > 1 else ""
+            notes.append(f"Shaded: the {100 * self.level:g}% confidence band of the curve{wider}.")
+            if count := len(model.alternatives) - model.has_forecast:
+                notes.append(f"Bands also cover {counted(count, 'other law')} that the data allow.")
+        if self.extend:
+            notes.append(
+                f"Dashed: the {'forecast' if model.has_forecast else 'law'} beyond the data."
+            )
+        if self.rivals:
+            notes.append(f"Dotted: {listed([rival.formula for rival in self.rivals])}.")
+        return notes
 
     def draw_fit(
         self, axes: Axes, series: Sequence[Series], looks: Sequence[Any], bands: Sequence[str]
@@ -72,9 +121,11 @@ class Scene:
         across = [self.across(one.view) for one in series]
         is_log_across = self.log_x if self.has_one_input else self.log_y
         y = np.concatenate([one.view.y for one in series])
-        scale_axis(axes, "x", np.concatenate(across), is_log_across)
-        scale_axis(axes, "y", y, self.log_y)
-        reach = [y]
+        shown = np.concatenate([y, *(self.forecast_at_the_end(one.view) for one in series)])
+        ends = [self.beyond(one.view)[-1:, self.varying[0]] for one in series if self.has_one_input]
+        scale_axis(axes, "x", np.concatenate([*across, *ends]), is_log_across)
+        scale_axis(axes, "y", shown, self.log_y)
+        reach = [shown]
         for one, x, (color, marker) in zip(series, across, looks, strict=True):
             if self.mean_sd:
                 is_cut = (
@@ -84,18 +135,18 @@ class Scene:
                     self._draw_means(axes, x[~is_cut], one.view.take(~is_cut), color, marker)
                 )
                 cut = Series(one.view.take(is_cut), one.residuals[is_cut], one.is_outlier[is_cut])
-                self._draw_rows(axes, x[is_cut], cut.view.y, cut, (color, marker))
+                self.draw_rows(axes, x[is_cut], cut.view.y, cut, (color, marker))
             else:
-                self._draw_rows(axes, x, one.view.y, one, (color, marker), one.view.sigma)
+                self.draw_rows(axes, x, one.view.y, one, (color, marker), one.view.sigma)
             if one.view.sigma is not None and not self.log_y:
                 reach += [one.view.y - one.view.sigma, one.view.y + one.view.sigma]
             if self.has_one_input:
                 periods = self.model.names.periods_of(one.view)
-                reach += [self._draw_curve(axes, period, color, bands) for period in periods]
+                reach += [self.draw_curve(axes, period, color, bands) for period in periods]
         if not self.has_one_input:
             ends = [y.min(), y.max()]
             axes.plot(ends, ends, color=GREY, linewidth=0.6, zorder=0)
-        set_limits(axes, y, np.concatenate(reach))
+        set_limits(axes, shown, np.concatenate(reach))
 
     def draw_residuals(
         self, axes: Axes, series: Sequence[Series], looks: Sequence[Any], column: int | None = None
@@ -104,7 +155,7 @@ class Scene:
         axes.axhline(0, color=GREY, linewidth=0.6)
         for one, look in zip(series, looks, strict=True):
             x = self.across(one.view) if column is None else one.view.X[:, column]
-            self._draw_rows(axes, x, one.residuals, one, look)
+            self.draw_rows(axes, x, one.residuals, one, look)
         reach = np.abs(axes.get_ylim()).max()
         axes.set_ylim(-1.1 * reach, 1.1 * reach)
 
@@ -128,7 +179,7 @@ class Scene:
         )
         return np.append(means - deviations, means + deviations)
 
-    def _draw_rows(
+    def draw_rows(
         self,
         axes: Axes,
         x: Floats,
@@ -159,12 +210,20 @@ class Scene:
                     yerr=None if sigma is None else sigma[rows],
                 )
 
-    def _draw_curve(self, axes: Axes, view: View, color: Any, bands: Sequence[str]) -> Floats:
+    def draw_curve(self, axes: Axes, view: View, color: Any, bands: Sequence[str]) -> Floats:
         """Returns the heights that should be in sight, if they aren't far from the data."""
         column = self.varying[0]
         X = refined(self.model, view, spaced_along(axes, view, column), column)
         broken, heights = curve_at(self.model, view.name, X, column)
         axes.plot(broken, heights, color=color, linewidth=1.1)
+        if len(further := self.beyond(view)):
+            ahead = forecast(self.model, further, view.name)
+            axes.plot(further[:, column], ahead, color=color, linewidth=1.1, linestyle="--")
+            X = np.vstack([X, further])
+        for rival in self.rivals:
+            axes.plot(
+                *curve_at(rival, view.name, X, column), color=color, linewidth=0.9, linestyle=":"
+            )
         for kind in bands:
             low, high = band(self.model, X, view.name, kind, self.level)
             alpha = 0.2 if kind == "confidence" else 0.09
@@ -173,6 +232,14 @@ class Scene:
             )
             heights = np.concatenate([heights, low, high])
         return heights
+
+
+def is_spread_in_logs(values: Floats, least: float = _DECADES_APART) -> bool:
+    """Whether they span many decades, more evenly than they do their range."""
+    sizes = values[values > 0]
+    if not len(sizes) or values.min() < 0 or sizes.max() < least * sizes.min():
+        return False
+    return Scales.of([View("", values[:, None], values)]).zeros[0] is not None
 
 
 def axis_label(names: Names, column: str) -> str:
@@ -269,8 +336,8 @@ def set_limits(axes: Axes, y: Floats, reach: Floats) -> None:
     )
 
 
-def view_title(name: str, column: str | None = None) -> str:
-    half = _LONGEST_LABEL // 2
-    if name.replace(".", "").isdigit() and column:
+def view_title(name: str, column: str | None = None, longest: int = _LONGEST_LABEL) -> str:
+    half = longest // 2
+    if name.replace(".", "").isdigit() and column not in (None, "view"):
         name = f"{column} {name}"
-    return plain(name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}")
+    return plain(name if len(name) <= longest else f"{name[:half]}…{name[1 - half :]}")

@@ -13,12 +13,14 @@ from matplotlib.transforms import IdentityTransform
 
 from manyview.core.views import Floats, View
 from manyview.inference.bands import band
+from manyview.inference.forecast import forecast
 from manyview.report.plots.fit_panel import curve_at, refined, rows_along
 from manyview.report.plots.scene import FEW_POINTS, Scene, Series, replicates, view_title
 from manyview.report.plots.style import FONT_SIZE, GREY, view_colors
 
 _CORNER, _EXTENT = np.array([0.27, 0.17]), np.array([0.68, 0.64])  # of a panel, in its cell
 _MARGIN = 0.1  # of the data's span
+_LETTERS_ACROSS = 90  # of the titles in one row
 _CURVE_POINTS, _MOST_POINTS = 100, 2000
 
 
@@ -76,16 +78,23 @@ def draw_sheet(
     """Each panel is labelled with the ends of what it shows."""
     axes.set(xlim=(0, n_columns), ylim=(1 - math.ceil(len(series) / n_columns), 1))
     color, write = view_colors(1)[0], partial(axes.text, fontsize=FONT_SIZE - 2)
-    frames, curves, bars, points, outliers = [], [], [], [], []
+    frames, curves, dashed, dotted, bars, points, outliers = [], [], [], [], [], [], []
     shades: dict[str, list[Floats]] = {kind: [] for kind in bands}
     for index, one in enumerate(series):
         view, (row, column) = one.view, divmod(index, n_columns)
         (left, bottom), x = _CORNER + np.array([column, -row]), scene.across(view)
         right, top = left + _EXTENT[0], bottom + _EXTENT[1]
-        across = _Ruler(x, scene.log_x if scene.has_one_input else scene.log_y, left, _EXTENT[0])
-        up = _Ruler(_heights(scene, view, across), scene.log_y, bottom, _EXTENT[1])
+        further = scene.beyond(view, _CURVE_POINTS // 4 * scene.has_one_input)
+        span = np.append(x, further[:, scene.varying[0]])
+        across = _Ruler(span, scene.log_x if scene.has_one_input else scene.log_y, left, _EXTENT[0])
+        up = _Ruler(
+            np.append(_heights(scene, view, across), scene.forecast_at_the_end(view)),
+            scene.log_y,
+            bottom,
+            _EXTENT[1],
+        )
         frames.append([(left, top), (left, bottom), (right, bottom)])
-        title = view_title(view.name, scene.model.names.view)
+        title = view_title(view.name, scene.model.names.view, _LETTERS_ACROSS // n_columns)
         write(left, top + 0.02, title, weight="bold", va="bottom")
         for place, label in zip(across(across.ends), across.labels(), strict=True):
             frames.append([(place, bottom), (place, bottom - 0.02)])
@@ -112,9 +121,17 @@ def draw_sheet(
             curves.append(np.column_stack([across(across.ends), up(across.ends)]))
             continue
         axis = scene.varying[0]
-        X = refined(scene.model, view, rows_along(view, across.evenly(_CURVE_POINTS), axis), axis)
-        along, (broken, heights) = X[:, axis], curve_at(scene.model, view.name, X, axis)
+        within = np.minimum(across.evenly(_CURVE_POINTS), x.max())
+        X = refined(scene.model, view, rows_along(view, within, axis), axis)
+        broken, heights = curve_at(scene.model, view.name, X, axis)
         curves.append(np.column_stack([across(broken), up.within(heights)]))
+        if len(further):
+            ahead = forecast(scene.model, further, view.name)
+            dashed.append(np.column_stack([across(further[:, axis]), up.within(ahead)]))
+            X = np.vstack([X, further])
+        for broken, heights in (curve_at(rival, view.name, X, axis) for rival in scene.rivals):
+            dotted.append(np.column_stack([across(broken), up.within(heights)]))
+        along = X[:, axis]
         for kind, outlines in shades.items():
             low, high = band(scene.model, X, view.name, kind, scene.level)
             outlines.append(
@@ -133,6 +150,11 @@ def draw_sheet(
         )
     for lines, shade, width in ((frames, GREY, 0.6), (bars, color, 0.5), (curves, color, 1.0)):
         axes.add_collection(LineCollection(lines, colors=shade, linewidths=width))
+    for lines, style in ((dashed, "--"), (dotted, ":")):
+        if lines:
+            axes.add_collection(
+                LineCollection(lines, colors=color, linewidths=0.9, linestyles=style)
+            )
     for rows, marker, size in ((points, "o", 1.8), (outliers, "x", 3.5)):
         xy = np.concatenate(rows)
         axes.plot(

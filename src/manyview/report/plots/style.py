@@ -87,14 +87,20 @@ def view_colors(n_views: int) -> list[Any]:
     return list(mpl.colormaps["viridis"](np.linspace(0, 0.92, n_views)))
 
 
-def add_notes(figure: Figure, notes: Sequence[str]) -> None:
-    """Small print in a strip added under everything else. Call it last."""
+def add_notes(
+    figure: Figure, notes: Sequence[str], inches: tuple[float, float] | None = None
+) -> None:
+    """Small print in a strip under everything else. Call it last.
+
+    The strip is added to the figure, unless that must be of so many `inches`.
+    """
     size = mpl.rcParams["font.size"] - 1
     lines = textwrap.wrap(" ".join(notes), round(figure.get_figwidth() * 126 / size))
     if not lines:
         return
     width, height = figure.get_size_inches()
     strip = size / 58 * len(lines) + 0.06
+    height -= min(strip, height / 2) if inches else 0
     share = strip / (height + strip)
     figure.set_size_inches(width, height + strip)
     figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))

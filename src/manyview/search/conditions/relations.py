@@ -11,7 +11,17 @@ from scipy.special import chdtrc, fdtrc
 
 from manyview.core.views import Dataset, Floats, View
 from manyview.errors import UserError
-from manyview.expression.tree import input_names, varies
+from manyview.expression.algebra import Part, factors_of, product, terms_of, total
+from manyview.expression.tree import (
+    Call,
+    Node,
+    Number,
+    Symbol,
+    call,
+    input_names,
+    substitute,
+    varies,
+)
 from manyview.model.families.normal import Known
 from manyview.model.parameter import UNBOUNDED, Bounds
 from manyview.search.answer.of_formulas import specified
@@ -91,6 +101,37 @@ def shapes_through_two() -> list[list[Specification]]:
 @cache
 def _shape(text: str, n_inputs: int) -> Specification:
     return Specification.of_formula(text, input_names(n_inputs), "y")
+
+
+def through(relation: Specification, row: Floats, value: float) -> Specification:
+    """With this value at the inputs of that row, in place of its amplitude or its offset."""
+    inputs = dict(zip(input_names(len(row)), map(Number, row.tolist()), strict=True))
+
+    def without_a_value(parts: Sequence[Part]) -> list[Part] | None:
+        is_plain = [isinstance(part, Symbol) and not varies(part) for _, part in parts]
+        rest = [part for part, plain in zip(parts, is_plain, strict=True) if not plain]
+        return rest if len(rest) == len(parts) - 1 else None
+
+    def relative(factor: Node) -> Node:
+        there = substitute(factor, inputs)
+        match factor, there:
+            case Call("exp", (here,)), Call(_, (other,)):
+                return call("exp", total([*terms_of(here), *terms_of(other, -1)]))
+            case Call("pow", (base, power)), Call(_, (other, _)) if not varies(power):
+                return call("pow", call("div", base, other), power)
+        return call("div", factor, there)
+
+    if not varies(relation.tree):
+        return Specification(Number(value))
+    if value and (factors := without_a_value(factors_of(relation.tree)[1])):
+        amplitude = [] if value == 1 else [(1, Number(value))]
+        return replace(
+            relation,
+            tree=product([*amplitude, *((power, relative(own)) for power, own in factors)]),
+        )
+    terms = without_a_value(terms_of(relation.tree)) or terms_of(relation.tree)
+    there = [(-sign, substitute(term, inputs)) for sign, term in terms]
+    return replace(relation, tree=total([*([(1, Number(value))] if value else []), *terms, *there]))
 
 
 def best_relation(

@@ -27,6 +27,7 @@ from manyview.search.conditions.relations import (
     Relation,
     best_relation,
     shapes_through_two,
+    through,
     usual_shapes,
 )
 from manyview.search.discover.proposal import Proposal
@@ -114,9 +115,11 @@ def _explain(
     )
     sample = some_rows(views, _ROWS_FOR_LEAVING_OUT)
     levels = _levels(tier.conditions_of(views))
+    pinned = {*np.flatnonzero(estimate.problem.is_pinned.any(axis=1)).tolist()}
     left_out: dict[str, Miss] = {}
     for level in evenly(len(levels), _MOST_LEFT_OUT) if len(levels) > 2 else []:
-        left_out |= tier.errors_without(spec, sample, levels[level])
+        if pinned.isdisjoint(levels[level]):  # or else the others would lack their reference
+            left_out |= tier.errors_without(spec, sample, levels[level])
     runs_wild = len(levels) == 2 and len(tier.inputs) == 1 and _excursion(tied, views) > _WILD
     return (
         estimate_of(law, views, replace(method.of(tied), between=between), estimate.level),
@@ -138,6 +141,17 @@ def _part_of(law: Model, spec: Specification, tree: Node) -> Model:
     tree = substitute(tree, {f".{name}": Symbol(symbol) for name, symbol in spec.symbols.items()})
     return Model(
         tree, {symbol: law.constants[symbol] for symbol in symbol_order(tree)}, {"": {}}, law.names
+    )
+
+
+def _as_if_measured(errors: Floats, values: Floats) -> Floats:
+    """A value that is fixed in its view counts as the best known of the others."""
+    is_fixed = errors == 0
+    if is_fixed.all() or not is_fixed.any():
+        return errors
+    shares = errors[~is_fixed] / np.abs(values[~is_fixed])
+    return np.where(
+        is_fixed, np.where(values, np.abs(values) * shares.min(), errors[~is_fixed].min()), errors
     )
 
 
@@ -177,6 +191,9 @@ class _Tier:
             before = self._estimate(spec, views)
             for name, relation in self._explained(spec, before, shapes, may_search):
                 part = self._as_part(relation.spec, name, spec, len(views))
+                for pin in (prior for prior in spec[name].priors if not prior.deviation):
+                    row = next(view.X[0] for view in views if view.name == pin.view)
+                    part = through(part, row, pin.mean).numbered(f"{name}_", spec.names)
                 tied = settle_specified(spec.with_part(name, part), views, self.method)
                 if self._is_affordable(tied, before):
                     spec, relations[name] = tied, (part.tree, relation)
@@ -216,7 +233,7 @@ class _Tier:
             name: best_relation(
                 conditions,
                 spec.values[name],
-                errors[:, column],
+                _as_if_measured(errors[:, column], spec.values[name]),
                 shapes[name],
                 may_search,
                 spec[name].bounds,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Dataset, Floats, View
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, unknown_name
 from manyview.expression.tree import input_names
 

@@ -76,9 +76,8 @@ class Proposal:
 
         def named(one: Scored) -> Scored:
             is_claimed = one is self.selection.chosen and self.naming.is_claimed
-            own = replace(
-                names, symbols=one.model.names.symbols, law=self.naming.name if is_claimed else None
-            )
+            law = self.naming.name if is_claimed else None
+            own = replace(names.of_law(one.model.names), law=law)
             return replace(one, model=replace(one.model, names=own))
 
         return replace(self, selection=self.selection.mapped(named))

@@ -9,6 +9,7 @@ from itertools import permutations
 from manyview.errors import unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.algebra import factors_of, product
+from manyview.expression.formula import is_compilable
 from manyview.expression.tree import Node, Symbol, varies
 from manyview.search.weigh.candidates import Candidate, lettered
 from manyview.search.weigh.prior import corpus, learnt_prior, n_inputs_of
@@ -56,6 +57,7 @@ def known_laws(
 
 def _of_library(options: FitOptions, n_inputs: int) -> Iterator[Candidate]:
     laws: Sequence[NamedLaw] = [law for law in library_for(options) if len(law.inputs) == n_inputs]
+    laws = [law for law in laws if is_compilable(law.spec.tree)]
     for place, law in enumerate(laws):
         for order in permutations(range(n_inputs)):
             spec = law.in_order(order)

@@ -18,6 +18,7 @@ from manyview.errors import UserError
 from manyview.expression import tree as trees
 from manyview.expression.algebra import factors_of, operands
 from manyview.expression.evaluate import evaluate
+from manyview.expression.formula import check_compilable
 from manyview.expression.tree import Node, Symbol
 from manyview.native.finish.finishing import shortenings
 from manyview.search.discover.searching import search_natively
@@ -27,7 +28,7 @@ from manyview.search.weigh.candidates import Candidate, lettered
 from manyview.search.weigh.contest import Contest
 from manyview.search.weigh.prior import learnt_prior
 from manyview.search.weigh.shapes import n_slots
-from manyview.specifying.declared import as_declared
+from manyview.specifying.declared import as_declared, check_priors
 from manyview.specifying.options import FitOptions
 from manyview.specifying.specification import Specification, value_node
 
@@ -80,7 +81,10 @@ class Template:
         if len(inputs) != calls[0].count(",") + 1 or {*map(trees.role, inputs)} != {"input"}:
             raise UserError(f"f takes inputs, from {', '.join(dataset.inputs)}, not {calls[0]!r}.")
         spec = replace(spec, tree=trees.replace_part(spec.tree, hole, value_node(_HOLE)))
-        return cls(as_declared(spec, options), [*dict.fromkeys(map(trees.input_column, inputs))])
+        check_compilable(spec.tree, "A template")
+        spec = as_declared(spec, options)
+        check_priors(spec, dataset, options, options.asks_for_population)
+        return cls(spec, [*dict.fromkeys(map(trees.input_column, inputs))])
 
     @property
     def known(self) -> list[str]:

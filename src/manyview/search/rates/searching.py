@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 
+from manyview.core.headers import without_unit
 from manyview.core.sampling import in_own_order, some_rows, some_views
 from manyview.core.views import Dataset, View
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, listed
 from manyview.estimation.fitting import Method
 from manyview.estimation.starts.effort import Effort

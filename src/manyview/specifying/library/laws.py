@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from manyview.core.files import check_format, read_bytes
+from manyview.core.headers import without_unit
 from manyview.core.views import OUTPUT_INPUT, Dataset
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.expression.system import has_rates
 from manyview.expression.tree import input_names

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from manyview.core.headers import without_unit
 from manyview.core.views import Split, View, evenly
 from manyview.data.splitting.splits import read_split
-from manyview.data.values.units import without_unit
 from manyview.errors import UserError, counted, listed, unknown_name
 from manyview.expression.tree import Node, symbols
 from manyview.model.names import Names

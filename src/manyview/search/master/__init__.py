@@ -1,0 +1,1 @@
+"""Master curves: views that collapse onto one curve, once each is shifted."""
