@@ -16,6 +16,7 @@ nav:
   - How-to:
       - install.md
       - tasks.md
+      - formulas.md
       - dose_response.md
       - shortlist.md
       - library.md
@@ -24,6 +25,8 @@ nav:
       - population.md
       - rates.md
       - templates.md
+      - master_curves.md
+      - figures.md
       - workflow.md
       - questions.md
       - cluster.md
@@ -40,7 +43,6 @@ nav:
   - Explanation:
       - concepts.md
       - statistics.md
-      - formulas.md
       - noise.md
       - derived.md
       - native.md

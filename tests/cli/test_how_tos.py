@@ -20,6 +20,9 @@ from support import REPO
         "compare",
         "conditions",
         "templates",
+        "master_curves",
+        "formulas",
+        "figures",
         "noise",
         "derived",
         "population",
@@ -38,7 +41,8 @@ def test_a_page(manyview, name):
     shown = "".join(blocks(page, "text")).splitlines()
     assert shown
     for line in shown:
-        assert " ".join(line.partition("...")[0].split()) in printed
+        parts = [re.escape(" ".join(part.split())) for part in line.split("...")]
+        assert re.search(".*".join(parts), printed), line
     exec(blocks(page, "python")[0], {})
 
 

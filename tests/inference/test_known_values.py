@@ -82,6 +82,13 @@ def test_what_cant_be_honoured_is_refused(options, message):
         package.fit(SCALED, formula="a*exp(-k*x)", **options)
 
 
+def assert_alike(found, closed):
+    """The intervals come by different methods, and agree within 3% of their width."""
+    np.testing.assert_allclose(found.value, closed.value, rtol=1e-6)
+    for end in ("low", "high"):
+        assert (np.abs(found[end] - closed[end]) <= 0.03 * (closed.high - closed.low)).all()
+
+
 def test_features_of_a_curve_are_those_of_their_closed_forms():
     data = table([a * (np.exp(-0.2 * X) - np.exp(-ka * X)) for a, ka in [(5, 1.5), (8, 0.9)]])
     pairs = {
@@ -98,12 +105,12 @@ def test_features_of_a_curve_are_those_of_their_closed_forms():
             found, closed = (
                 frame.xs(f"{kind}{place}", level="name") for kind in ("found", "closed")
             )
-            pd.testing.assert_frame_equal(found, closed, rtol=1e-4)
+            assert_alike(found, closed)
 
 
 def test_a_crossing_has_the_interval_of_the_inverse_and_is_undefined_if_there_is_none():
     derive = {"found": "crossing(200)", "closed": "log(a/200)/k", "endless": "area(-inf, 1)"}
     derived = package.fit(SCALED, formula="a*exp(-k*x)", derive=derive).derived()
     found, closed = (derived.xs(name, level="name") for name in ("found", "closed"))
-    pd.testing.assert_frame_equal(found[:2], closed[:2], rtol=1e-4)
+    assert_alike(found[:2], closed[:2])
     assert np.isnan(found.value.r) and not np.isfinite(derived.value.p.endless)

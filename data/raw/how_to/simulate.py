@@ -123,6 +123,17 @@ def release() -> pd.DataFrame:
     return pd.concat(tablets)
 
 
+def relaxation() -> pd.DataFrame:
+    """A polymer's modulus at six temperatures. Its times shift by the WLF law, about 300 K."""
+    random = np.random.default_rng(0)
+    kelvin, time = np.repeat(np.arange(300, 351, 10), 21), np.tile(np.geomspace(1, 300, 21), 6)
+    reduced = time * 10 ** (9 * (kelvin - 300) / (60 + kelvin - 300))
+    modulus = 900 * np.exp(-((reduced / 20) ** 0.45)) + 12 / (1 + (reduced / 3e4) ** 0.7)
+    measured = [f"{value:.4g}" for value in modulus * random.normal(1, 0.01, len(time))]
+    return pd.DataFrame({"T (K)": kelvin, "t (s)": time.round(3), "E (MPa)": measured})
+
+
 if __name__ == "__main__":
-    for simulate in (plate, decays, drift, patients, reaction, injections, heater, events, release):
+    of_formulas = plate, decays, drift, patients, release, relaxation
+    for simulate in (*of_formulas, reaction, injections, heater, events):
         simulate().to_csv(HERE / f"{simulate.__name__}.csv", index=False)

@@ -135,7 +135,7 @@ def _of_exact_law(
         curve = curve + np.zeros(len(X))
         sides = np.tile(reach * lengths_of(root @ jacobian, axis=0), (2, 1))
         if known.anchors and (known.bounds or not model.law.linear.all()):
-            draws = _draws(model, view, X, best, root, reach)
+            draws = draws_of(model, view, X, best, root, reach)
             low, high = _within(
                 family.MEANS, curve, _spanned(model.law, draws, X, curve, jacobian, sides)
             )
@@ -184,7 +184,7 @@ def _spanned(
     return ends
 
 
-def _draws(model: Model, view: str, X: Floats, best: Floats, root: Floats, reach: float) -> Draws:
+def draws_of(model: Model, view: str, X: Floats, best: Floats, root: Floats, reach: float) -> Draws:
     """They are kept with the model, since an inverse asks for its band many times."""
     known, place = model.inference, model.names.schedule_place
     assert known

@@ -2,7 +2,7 @@
 
 An end of an interval is sought on the surface that passes through the ends of all the values'
 profile intervals, tilted by their correlations. So it is the profile's own for a function of one
-value, and the delta method's for a linear law.
+value, and the delta method's for a linear law. A feature of the whole curve goes by the draws.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -15,8 +15,10 @@ from manyview.core.views import Floats, joined
 from manyview.errors import UserError
 from manyview.expression.evaluate import evaluate
 from manyview.expression.tree import Call, Node, applied_in, input_names, row_of, symbols
+from manyview.inference.bands import draws_of
 from manyview.inference.estimate import Estimate
 from manyview.inference.features import Curves
+from manyview.inference.quantiles import quantile
 from manyview.specifying.formula import FEATURES, read_derived
 
 Table = dict[str, Floats]  # by name; by view, the value and the two ends
@@ -65,7 +67,12 @@ def derive(
     if not trees and reference is None:
         return {}, {}
     values, ends, roots = tables or (estimate.values, estimate.intervals, estimate.covariance.roots)
-    derived = {name: _with_interval(partial(of, name), values, ends, roots) for name in trees}
+    derived = {
+        name: _over_draws(partial(of, name), estimate)
+        if _is_of_the_curve(name, trees) and not tables
+        else _with_interval(partial(of, name), values, ends, roots)
+        for name in trees
+    }
     if reference is None:
         return derived, {}
     # Each view's parameters and the constants, and then the reference's parameters.
@@ -104,6 +111,39 @@ def _needed_for(name: str, trees: Mapping[str, Node]) -> list[str]:
         return []
     earlier = [own for used in symbols(trees[name]) for own in _needed_for(used, trees)]
     return [*dict.fromkeys([*earlier, name])]
+
+
+def _is_of_the_curve(name: str, trees: Mapping[str, Node]) -> bool:
+    return any(FEATURES.keys() & applied_in(trees[own]) for own in _needed_for(name, trees))
+
+
+@np.errstate(all="ignore")
+def _over_draws(function: Callable[[Floats], Floats], estimate: Estimate) -> Floats:
+    """Its range over the curves that span the confidence band, so that it agrees with that band.
+
+    The draws reach a little too far, and are taken back as they are for the band.
+    """
+    model, best, errors = estimate.model, estimate.values, estimate.covariance.errors
+    assert model.inference
+    places, value = [*map(model.symbols.index, estimate.names)], function(best)
+    steps = _STEP * np.nan_to_num(errors, posinf=0) * np.eye(best.shape[1])[:, None]
+    changes = np.array([function(best + step) - function(best - step) for step in steps])
+    gradients = np.nan_to_num(changes.T / (2 * _STEP * errors))
+
+    drawn, shares = [own[None] for own in best], np.full(len(best), np.nan)
+    for row, view in enumerate(estimate.views):
+        if scatter := model.inference.views.get(view.name):
+            reach, root = float(quantile(estimate.level, scatter.freedom)), np.array(scatter.root)
+            draws = draws_of(model, view.name, view.X, model.table([view])[0, :-1], root, reach)
+            drawn[row] = np.vstack([best[row], draws.values[:, places]])
+            linear = np.max(draws.steps[:, places] @ gradients[row], initial=0)
+            side = reach * np.linalg.norm(root[:, places] @ gradients[row])
+            shares[row] = min(np.nan_to_num(side / linear, nan=1), 1)
+    count = max(map(len, drawn))
+    tables = np.stack([np.resize(own, (count, best.shape[1])) for own in drawn], axis=1)
+    found = np.array([*map(function, tables)])
+    ends = value + shares * (np.array([found.min(axis=0), found.max(axis=0)]) - value)
+    return np.column_stack([value, *ends])
 
 
 def _grids(estimate: Estimate, trees: Mapping[str, Node], n_typical: int | None) -> Floats | None:
