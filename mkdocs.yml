@@ -13,6 +13,7 @@ theme:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
+  - output.md
   - How-to:
       - install.md
       - tasks.md

@@ -23,6 +23,7 @@ from support import REPO
         "master_curves",
         "formulas",
         "figures",
+        "output",
         "noise",
         "derived",
         "population",

@@ -12,6 +12,7 @@ from manyview.data.roles.columns import Columns, column_names, read_numbers
 from manyview.data.tables import Layout, Table
 from manyview.errors import UserError
 from manyview.expression.operators import FUNCTIONS, TABLE
+from support import EXAMPLES
 
 NAN = math.nan
 
@@ -237,3 +238,8 @@ def test_an_assignment_is_split_at_its_first_equals_sign():
     for text in ("t + 1", "t == 1", "t >= 1", " = 1"):
         with pytest.raises(UserError, match="NAME = EXPRESSION"):
             split_assignment(text)
+
+
+def test_the_rows_that_where_leaves_out_are_counted(manyview):
+    ran = manyview("fit", EXAMPLES / "orange.csv", "--where", "age < 1500", "--formula", "a*age")
+    assert "30 rows: circumference against age. Left out: 5 rows." in ran.err

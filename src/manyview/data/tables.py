@@ -135,7 +135,7 @@ def only_rows(table: Table, kept: Array) -> Table:
         columns=[taken(column, kept) for column in table.columns],
         index=table.index and [table.index[row] for row in rows],
         typed={place: [texts[row] for row in rows] for place, texts in table.typed.items()},
-        rows_left_out=table.rows_left_out + len(table.numbers) - len(rows),
+        rows_left_out=table.rows_left_out + len(table.numbers) - len(kept),
     )
 
 
