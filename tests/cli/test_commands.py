@@ -68,7 +68,8 @@ def test_json_is_all_that_is_printed(manyview):
         "next",
     }
     assert printed["model"] == json.loads(Path("o/model.json").read_text())
-    assert printed["model"] in [entry["model"] for entry in printed["front"]]
+    alone = {key: part for key, part in printed["model"].items() if key != "alternatives"}
+    assert alone in [entry["model"] for entry in printed["front"]]
     assert {"size", "train_mse", "aic", "bic"} <= printed["front"][0].keys()
 
 
@@ -89,7 +90,13 @@ def test_awkward_names_stay_text_in_every_export(manyview, x, y):
     data = decays(["view", x, y], labels)
     shown = manyview("fit", data, "--formula", "A*exp(-X/B)", "--out", "o").out
     assert all(name in shown for name in (x, y, *labels))
-    of_other_fits = {"population.csv", "population.tex", "views.png", "conditions.png"}
+    of_other_fits = {
+        "population.csv",
+        "population.tex",
+        "views.png",
+        "conditions.png",
+        "collapse.png",
+    }
     assert {path.name for path in Path("o").iterdir()} == {*FIT_FILES} - of_other_fits
     table = pd.read_csv("o/parameters.csv", dtype={"view": str}, keep_default_na=False)
     assert set(table.view) == {"01", "1", "NA", "'=1+1", labels[-1]}
@@ -199,7 +206,7 @@ def test_entangled_parameters_are_pointed_out(manyview):
         (["--law", "hill", "--formula", "A*X"], "Give one of"),
         (["--library", "none.yaml"], "Can't read none.yaml"),
         (["--template", "A*concentration"], "one unknown part"),
-        (["--template", "A*f(k*concentration)"], "f takes inputs"),
+        (["--template", "A*f(2*concentration)"], "f takes inputs"),
         (["--bound", "A=0:1"], "--bound doesn't apply to a search"),
         (["--engine", "eggp", "--robust"], "--robust doesn't apply"),
         (["--formula", "Vmax*X", "--shared", "Vmx"], "Did you mean 'Vmax'"),

@@ -38,9 +38,10 @@ def test_a_page(manyview, name):
     for file, content in re.findall(r"`(\w+\.\w+)`:\n\n```(?:csv|yaml)\n(.*?)```", page, re.DOTALL):
         Path(file).write_text(content)
     commands = re.findall(r"^manyview (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
-    printed = " ".join(" ".join(manyview(*shlex.split(one)).out for one in commands).split())
+    runs = [manyview(*shlex.split(command)) for command in commands]
+    printed = " ".join(" ".join(f"{ran.err} {ran.out}" for ran in runs).split())
     shown = "".join(blocks(page, "text")).splitlines()
-    assert shown
+    assert any(line.strip(". ") for line in shown)
     for line in shown:
         parts = [re.escape(" ".join(part.split())) for part in line.split("...")]
         assert re.search(".*".join(parts), printed), line

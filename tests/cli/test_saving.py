@@ -20,6 +20,7 @@ from support import EXAMPLES, REPO, decays
 PUROMYCIN = EXAMPLES / "puromycin.csv"
 SATURATION = "A*X/(K1 + X)"
 OF_A_PLAIN_FIT = {*FIT_FILES} - {"population.csv", "population.tex", "views.png", "conditions.png"}
+OF_A_PLAIN_FIT -= {"collapse.png"}
 RELEASED_POPULATION = REPO / "tests/release/stored_0.3.0/population"
 
 OLD = {"a": b"old", "b": b"old", "mine": b"mine"}

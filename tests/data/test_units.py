@@ -35,7 +35,8 @@ def test_a_bad_declaration_is_refused(declared, message):
     [
         ("A*exp(-B*X)", ["mg/l", "1/h"]),
         ("A*X/(B + X)", ["mg/l", "h"]),
-        ("A*X**B", ["mg/h**2/l", ""]),
+        ("A*X**B", ["mg/l", ""]),  # the power is of X over its unit
+        ("A*X**2 + B", ["mg/h**2/l", "mg/l"]),
         ("A*exp(-X) + B", ["", ""]),  # it takes hours for a pure number
     ],
 )

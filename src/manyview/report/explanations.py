@@ -30,19 +30,14 @@ def name_lines(result: Findings, verbose: bool) -> Iterator[str]:
 def other_name_lines(result: Findings) -> Iterator[str]:
     """Those that the shortlist doesn't show."""
     naming, listed_names = result.proposal.naming, {one.name for one in result.shortlist}
-    if tied := [name for name in naming.tied if name not in listed_names]:
+    tied = [name for name in naming.tied if name not in listed_names]
+    if (other := naming.runner_up) and other.lost_by <= 0 and other.obstacle:
+        yield f"The {other.name} law, {other.formula}, would win, but {other.obstacle}."
+    elif tied:
         if tied[_MOST_TIED + 1 :]:
             tied[_MOST_TIED:] = [f"{len(tied) - _MOST_TIED} more"]
         yield f"Further named laws that fit about as well: {listed(tied)}."
-    if (other := naming.runner_up) and other.lost_by <= 0 and other.obstacle:
-        yield f"The {other.name} law, {other.formula}, would win, but {other.obstacle}."
-    elif (
-        other
-        and not other.obstacle
-        and not tied
-        and not naming.name
-        and other.name not in listed_names
-    ):
+    elif other and not other.obstacle and not naming.name and other.name not in listed_names:
         yield f"The best named law is {other.name}, but it has little weight."
 
 

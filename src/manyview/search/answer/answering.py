@@ -27,6 +27,9 @@ from manyview.stats.selection import Scored, Selection
 _FINALISTS = 14  # from 10 to 24 gave forecasts that were as good
 # Of more views or rows there are fewer finalists, since each is fitted to all, and then stored.
 _VIEWS_IN_ALL, _ROWS_IN_ALL, _FEWEST_FINALISTS = 1000, 1_000_000, 3
+# A named law has been tried beyond many datasets. If it fails on the edge, that mostly shows that
+# the inner rows don't settle its values, as for a sigmoid without its last plateau.
+_EDGE_OF_A_NAME = 2.0  # nats, at most
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,9 @@ def _tried_on(edge: Edge | None, entry: Entry) -> Entry:
 def _reweighed(entries: Sequence[Entry], n_held: int) -> list[Entry]:
     """By how they did on the edge."""
     nats = edge_nats(np.array([entry.edge or 0.0 for entry in entries]), n_held)
+    nats = np.where(
+        [bool(entry.name) for entry in entries], np.minimum(nats, _EDGE_OF_A_NAME), nats
+    )
     weights = reweighed(np.array([entry.weight for entry in entries]), nats)
     return [
         replace(entry, weight=weight, edge_nats=against)

@@ -58,6 +58,7 @@ _WITHIN_ERRORS = 0.001  # the p of χ², down to which a relation fits as well a
 _EXPLAINED, _SIGNIFICANT = 0.9, 0.05  # or else: its R², and the p of its F test against a constant
 _VIEWS_FOR_A_SEARCH, _EFFORT = 7, 0.5
 _NATS_A_VALUE = 3.0  # against a usual shape, which is about what the grammar of laws charges
+_FEW = 5  # distinct conditions, below which a relation has at most two values
 _CONTENDERS = 6  # the most relations that are looked at closely
 _BEYOND = 0.25  # of the range of a condition
 
@@ -147,7 +148,7 @@ def best_relation(
     errors = np.where(np.isfinite(errors), errors, 1e3 * max(known.max(initial=0), np.ptp(values)))
     points = View("", conditions, values, np.maximum(errors, 1e-9 * (np.abs(values).max() or 1)))
     n_distinct = len(np.unique(conditions, axis=0))
-    most = min(n_distinct, 2) if n_distinct < 5 else n_distinct - 2
+    most = min(n_distinct, 2) if n_distinct < _FEW else n_distinct - 2
     usual = [shape for shape in shapes if len(shape.names) <= most]
     contest = _contest(points, most_values=min(n_distinct // 2, 4))
     search(contest, [[[*map(_candidate, usual, range(len(usual)))]]], contest.budget)
@@ -183,6 +184,10 @@ def _likeliest(contest: Contest, bounds: Bounds, n_distinct: int) -> Relation:
         sound |= dict(islice(_sound(contest, exact, bounds), 1))
     else:
         sound = dict(islice(_sound(contest, families, bounds), _CONTENDERS))
+    if n_distinct < _FEW:  # a constant may then win only by taking its misfit for noise
+        sound = {
+            kin: spec for kin, spec in sound.items() if _judged(spec, points).explains
+        } or sound
     ranked = posterior([*sound])
     shortlist = [(sound[hypothesis.kin], hypothesis.weight) for hypothesis in ranked]
     return replace(_judged(shortlist[0][0], points), shortlist=shortlist)
