@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import manyview
+from manyview.errors import UserError
 
 CURVES = {  # of u from 1 to about 3,000,000
     "two relaxations": lambda u: (
@@ -48,7 +49,7 @@ def trial(name, number):
     template, started = "b*f(t/a)" if arguments.vertical else "f(t/a)", time.process_time()
     try:
         result = manyview.fit(data, template=template, reference=labels[0], threads=1)
-    except manyview.UserError:
+    except UserError:
         return {"curve": name, "refused": 1}
     found = result.intervals().xs("a", level="name").loc[labels[1:]]
     errors = np.abs(np.log(found.value / shifts[1:]))

@@ -81,12 +81,17 @@ def _read(path: Path) -> Floats:
     table = replace(table, header=None)
     first = 1 + holds_only_words(table, 0)
     matrix = read_numbers(table, [*map(str, range(first, table.width + 1))])
-    if np.isnan(matrix[0, 0]) and len(matrix) > 1:  # the corner between labels that are numbers
+    if np.isnan(matrix[0, 0]) and len(matrix) > 1 and _are_labels(matrix[0, 1:]):
         return matrix[1:, 1:]
     n_rows, n_columns = matrix.shape
     if n_columns == n_rows + 1 and _counts(matrix[:, 0]):
         return matrix[:, 1:]
     return matrix[1:] if n_rows == n_columns + 1 and _counts(matrix[0]) else matrix
+
+
+def _are_labels(row: Floats) -> bool:
+    """Rising numbers after an empty corner are. The covariances of a row with later ones fall."""
+    return bool(np.all(np.diff(row) > 0))
 
 
 def _counts(labels: Floats) -> bool:
