@@ -6,7 +6,8 @@ import pytest
 from hypothesis import assume, given, settings
 from scipy.optimize import least_squares, minimize
 
-from manyview.core.views import AGGREGATIONS, View
+from manyview.core.aggregations import AGGREGATIONS
+from manyview.core.views import View
 from manyview.expression.evaluate import UFUNCS, evaluate
 from manyview.expression.operators import KINKED, TABLE
 from manyview.expression.tree import Call, Symbol, symbol_order

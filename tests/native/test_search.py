@@ -7,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from manyview.core.views import AGGREGATIONS, View
+from manyview.core.aggregations import AGGREGATIONS
+from manyview.core.views import View
 from manyview.data.readers import read_dataset
 from manyview.errors import UserError
 from manyview.estimation.fitting import fit_formula

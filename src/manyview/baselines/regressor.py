@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from manyview.core.views import AGGREGATIONS
+from manyview.core.aggregations import AGGREGATIONS
 from manyview.engines.contract import Candidate, Outcome, Support, Task, best_first
 from manyview.errors import UserError
 from manyview.expression.tree import Node, Symbol, input_names, substitute, symbols

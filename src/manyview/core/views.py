@@ -21,8 +21,6 @@ Array = Any  # of marks or places
 OUTPUT_PLACE, OUTPUT_INPUT = 1, "which y"
 SCHEDULE_INPUT = "which schedule"
 
-AGGREGATIONS = ("worst", "mean", "sum", "median", "best", "harmonic")  # of the views' losses
-
 
 @dataclass(frozen=True, eq=False)
 class View:

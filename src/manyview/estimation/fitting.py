@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from manyview.core.views import AGGREGATIONS, Dataset, Floats, View
+from manyview.core.aggregations import AGGREGATIONS
+from manyview.core.views import Dataset, Floats, View
 from manyview.errors import UserError, unknown_name
 from manyview.estimation.covariance.learning import with_learned_scatter, with_named_structure
 from manyview.estimation.fit import finished, fit, realigned

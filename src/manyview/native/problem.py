@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from manyview.core.views import AGGREGATIONS, Floats, View
+from manyview.core.aggregations import AGGREGATIONS
+from manyview.core.views import Floats, View
 from manyview.errors import UserError, unknown_name
 from manyview.expression import tree as trees
 from manyview.expression.operators import OPERATORS

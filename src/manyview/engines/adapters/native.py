@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from manyview.core.views import AGGREGATIONS
+from manyview.core.aggregations import AGGREGATIONS
 from manyview.engines.contract import Candidate, Outcome, Support, Task
 from manyview.expression.operators import OPERATORS
 from manyview.native.options import Options

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from manyview.core.views import AGGREGATIONS
+from manyview.core.aggregations import AGGREGATIONS
 from manyview.engines.contract import Candidate, Outcome, Support, Task, best_first
 from manyview.expression.operators import COMMON_OPERATORS, FUNCTIONS
 from manyview.expression.tree import Node, Symbol, from_prefix, input_names

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from manyview.core.views import AGGREGATIONS, Array, Floats, View
+from manyview.core.aggregations import AGGREGATIONS
+from manyview.core.views import Array, Floats, View
 from manyview.expression import tree as trees
 from manyview.expression.algebra import without_kinks
 from manyview.expression.tree import Symbol, call, size

@@ -2,7 +2,7 @@
 
 import math
 
-from manyview.core.views import AGGREGATIONS
+from manyview.core.aggregations import AGGREGATIONS
 from manyview.kernel.compile.jit import Array, inner
 
 WORST, MEAN, SUM, MEDIAN, BEST, HARMONIC = range(len(AGGREGATIONS))

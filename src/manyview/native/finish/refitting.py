@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyview.core.views import AGGREGATIONS, View
+from manyview.core.aggregations import AGGREGATIONS
+from manyview.core.views import View
 from manyview.errors import UserError
 from manyview.expression.tree import symbol_order
 from manyview.kernel.compile.jit import Array, Record

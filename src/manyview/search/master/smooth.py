@@ -23,6 +23,7 @@ from manyview.model.families.growing import Power
 from manyview.model.families.lognormal import LogNormal
 from manyview.model.families.relative import Relative
 from manyview.model.parameter import Prior
+from manyview.search.master.matching import matched
 from manyview.search.master.template import Master
 from manyview.specifying.specification import Specification, value_node
 
@@ -57,6 +58,8 @@ class Smoother:
         for values in self._starts():
             with suppress(UserError, np.linalg.LinAlgError):
                 tries.append(self._grown(values, first))
+        with suppress(UserError, np.linalg.LinAlgError):
+            tries += [self._from_a_match(self._matched(), first)] if self.master.across else []
         if not (tries := [collapse for collapse in tries if np.isfinite(collapse.aic)]):
             raise UserError("No master curve could be fitted. Give its shared values a --start.")
         best = min(tries, key=lambda collapse: collapse.aic)
@@ -75,11 +78,21 @@ class Smoother:
         found = self._refitted(replace(stiff, values=found.spec.values), method)
         return self._refitted(self._with_knots(dict(found.spec.values), _FIRST_KNOTS[1]), method)
 
+    def _from_a_match(self, values: Values, method: Method) -> Collapse:
+        """A supple curve at once, since a stiff one would pull matched views apart."""
+        supple = self._with_knots(values, min(2 * len(self.views), self._most_knots))
+        found = self._refitted(self._holding_the_argument(supple), method)
+        return self._refitted(replace(supple, values=found.spec.values), method)
+
+    @cached_property
+    def _most_knots(self) -> int:
+        places = sum(len(np.unique(view.X, axis=0)) for view in self.views)
+        return int(np.clip(places // _ROWS_A_KNOT, 1, _MORE_KNOTS[-1]))
+
     def _with_enough_knots(self, start: Collapse, method: Method) -> Collapse:
         """It stops after two tries that gain nothing."""
         best, failures = self._refitted(start.spec, method), 0
-        places = sum(len(np.unique(view.X, axis=0)) for view in self.views)
-        for count in (count for count in _MORE_KNOTS if count * _ROWS_A_KNOT <= places):
+        for count in (count for count in _MORE_KNOTS if count <= self._most_knots):
             found = self._refitted(self._with_knots(dict(best.spec.values), count), method)
             is_finer = len(found.spec.names) > len(best.spec.names)
             best, failures = (found, 0) if found.aic < best.aic else (best, failures + is_finer)
@@ -140,11 +153,9 @@ class Smoother:
     def _starts(self) -> Iterator[Values]:
         """The views on top of each other, and then in a row: by their order, and by their y."""
         yield self._neutral
-        if not (name := self.master.across):
+        if not self.master.across:
             return
-        pinned = [view.name for view in self.views].index(
-            self.master.spec[name].priors[0].view or ""
-        )
+        pinned = self._reference
         by_height = np.argsort(np.argsort([np.median(view.y) for view in self.views]))
         places = self._by_view(self._along, self._neutral)
         width, middles = np.median([*map(np.ptp, places)]), np.array([*map(np.mean, places)])
@@ -153,6 +164,19 @@ class Smoother:
                 yield self._placed(
                     middles[pinned] + step * width * np.subtract(ranks, ranks[pinned])
                 )
+
+    def _matched(self) -> Values:
+        places = self._by_view(self._along, self._neutral)
+        heights = np.split(self._heights(self._neutral), np.cumsum([*map(len, self.views)])[:-1])
+        moves = matched([*zip(places, heights, strict=True)], len(self.master.neutral) > 1)
+        return self._placed(np.array([*map(np.mean, places)]) + moves - moves[self._reference])
+
+    @cached_property
+    def _reference(self) -> int:
+        """The place of the view whose shift along the curve is fixed."""
+        names = [view.name for view in self.views]
+        view = self.master.spec[self.master.across or ""].priors[0].view
+        return names.index(view) if view else 0
 
     def _placed(self, middles: Floats) -> Values:
         """With the shift at which each view's mean place is that, by Newton's steps."""
