@@ -64,6 +64,18 @@ def test_a_short_law_is_named_and_both_shifts_are_found():
     assert result.summary().startswith("u = t/a\nf = ") and "michaelis-menten" in result.summary()
 
 
+def test_views_in_any_order_are_matched_on_a_curve_that_rises_and_falls():
+    def peaks(u):
+        return sum(
+            size * (u / at) / (1 + (u / at) ** 1.7) for size, at in [(9, 20), (4, 700), (2, 2e4)]
+        )
+
+    shifts = np.array([1, 1 / 400, 1 / 8000, 1 / 20])
+    data = table([peaks(T / shift) for shift in shifts], 0.003)
+    result = package.fit(data, template="f(t/a)", **QUICKLY)
+    np.testing.assert_allclose(result.values().a, shifts, rtol=0.05)
+
+
 def test_a_shift_may_be_a_term():
     x = np.linspace(0, 10, 30)
     data = table([3 + np.tanh(x - c) + 0.3 * np.sin(x - c) for c in (4, 6, 3)], 0.003, x)
