@@ -218,3 +218,10 @@ def test_with_error_bars_r2_is_weighted():
     goodness = result.goodness().iloc[-1]
     assert goodness.r2 == pytest.approx(1 - weights @ misses**2 / about_the_mean)
     assert (goodness.rss, goodness.chi2) == pytest.approx((misses @ misses, weights @ misses**2))
+
+
+def test_an_empty_first_cell_of_a_matrix_is_not_taken_for_a_corner_between_labels(tmp_path):
+    (tmp_path / "matrix.csv").write_text("nan,0.5,0.25\n0.5,1,0.5\n0.25,0.5,1\n")
+    data = pd.DataFrame({"x": [1, 2, 3], "y": [2.1, 3.9, 6.2]})
+    with pytest.raises(UserError, match="no number in row 1, column 1"):
+        manyview.fit(data, formula="a*x", covariance=tmp_path / "matrix.csv")
