@@ -40,9 +40,7 @@ def fit(
     dataset = read(data, asked, view, x, y, sigma)
     if out:
         saving.check_folder(out, data)
-    elif asked.differing(
-        {name: getattr(asked, name) for name in ("log_x", "log_y", *OF_ONE_FIGURE)}
-    ):
+    elif asked.changed(("log_x", "log_y", *OF_ONE_FIGURE)):
         say("Options such as --log-x change only the figure, which --out saves.")
     say(what_was_read(dataset))
     if not x:

@@ -7,7 +7,7 @@ import numpy as np
 from manyview.core.views import Floats, View
 from manyview.expression.evaluate import evaluate
 from manyview.expression.formula import Formula
-from manyview.expression.tree import Node, Symbol, input_names, replace_part
+from manyview.expression.tree import Node, Symbol, input_names, replace_part, symbol_order
 from manyview.model.model import Model
 
 _CURVE, _ARGUMENT = "f()", "u()"  # no value can be called so
@@ -50,4 +50,4 @@ def smooth_symbols(model: Model) -> set[str]:
     if model.names.master != "smooth":
         return set()
     argument, curve = parts_of(model)
-    return {*Formula(curve).names} - {*Formula(argument).names}
+    return {*symbol_order(curve)} - {*symbol_order(argument)}

@@ -9,7 +9,7 @@ from manyview.errors import UserError
 from manyview.expression.operators import FUNCTIONS
 from manyview.expression.tree import input_column, role
 
-_OPTIONAL: tuple[str, ...] = (
+_OPTIONAL = (
     "units",
     "conditions",
     "law",
@@ -18,8 +18,9 @@ _OPTIONAL: tuple[str, ...] = (
     "outputs",
     "dose",
     "held",
+    "definitions",
+    "master",
 )
-_OPTIONAL += ("definitions", "master")
 
 
 @dataclass(frozen=True)

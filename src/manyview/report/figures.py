@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from manyview.core.views import Dataset, joined
+from manyview.core.views import Dataset
 from manyview.errors import UserError, unknown_name
 from manyview.expression.system import System, has_rates
 from manyview.inference.estimate import Estimate
@@ -19,7 +19,6 @@ from manyview.report.plots.law import MOST_TOGETHER, VIEWS_A_PAGE, draw_curves, 
 from manyview.report.plots.parameters import Panel, is_wide, parameters_figure
 from manyview.report.plots.scene import Scene, Series, axis_label, is_spread_in_logs, set_limits
 from manyview.report.plots.style import house_style
-from manyview.report.plots.surfaces import surfaces_figure
 from manyview.search.conditions.conditioning import Conditioning, conditions_of
 from manyview.specifying.options import Plotting
 
@@ -66,7 +65,7 @@ def _scene(estimate: Estimate, looks: Plotting, rivals: Sequence[Model] = ()) ->
     held = {*map(names.inputs.index, names.held)} if has_rates(estimate.model.tree) else set()
     given = names.without_marks(range(len(spans)))
     varying = [place for place in given if spans[place] and place not in held] or [0]
-    whole = joined(estimate.views)
+    whole = estimate.problem.rows.whole
     is_log_x_open, is_log_y_open = (
         own is None and not looks.linear for own in (looks.log_x, looks.log_y)
     )
@@ -146,6 +145,8 @@ def _pages(scene: Scene, series: list[Series], note: str, looks: Plotting) -> li
     pages = [series[first : first + VIEWS_A_PAGE] for first in range(0, len(series), VIEWS_A_PAGE)]
     is_steady = not isinstance(scene.model.tree, System)
     if len(scene.varying) == 2 and is_steady and not looks.overlay:
+        from manyview.report.plots.surfaces import surfaces_figure  # its SciPy is slow to load
+
         return [surfaces_figure(scene, page, [note]) for page in pages]
     if len(pages) == 1 or looks.overlay:
         return [law_figure(scene, series, [note], is_overlaid=looks.overlay)]

@@ -308,6 +308,10 @@ class FitOptions(Searching, Plotting, Reporting, Pooling, Reading, Fitting):
             name: value for name, value in values.items() if not _is_same(value, getattr(cls, name))
         }
 
+    def changed(self, names: Collection[str]) -> list[str]:
+        """Those of these options that aren't at their defaults."""
+        return [*self.differing({name: getattr(self, name) for name in names})]
+
     @property
     def shared_within(self) -> dict[str, str]:
         """The column for each value that views share within its levels."""

@@ -92,7 +92,7 @@ def compare_laws(
         raise UserError("Name what to compare, with --formula, --law or --model.")
     if options.derive or options.reference is not None or options.overlay or options.mean_sd:
         raise UserError("derive, reference, overlay and mean_sd apply to one fit, not to compare.")
-    if looks := options.differing({name: getattr(options, name) for name in OF_ONE_FIGURE}):
+    if looks := options.changed(OF_ONE_FIGURE):
         raise UserError(f"{min(looks)} applies to the figure of one fit, not to compare.")
     if options.aggregation or options.template:
         raise UserError(

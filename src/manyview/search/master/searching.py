@@ -48,7 +48,7 @@ def for_master(
 
     One that is nearly right would pull the shifts its way, and narrow their intervals.
     """
-    for name in options.differing({name: getattr(options, name) for name in _NOT_FOR_IT}):
+    for name in options.changed(_NOT_FOR_IT):
         raise UserError(
             f"--{name.replace('_', '-')} doesn't apply to a master curve. Leave it out."
         )

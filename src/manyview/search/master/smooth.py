@@ -72,17 +72,19 @@ class Smoother:
         return self._refitted(best.spec, method, CLOSELY), method.of(best.spec)
 
     def _grown(self, values: Values, method: Method) -> Collapse:
-        """A stiff curve first, which the views are moved along only once it passes through them."""
-        stiff = self._with_knots(values, _FIRST_KNOTS[0])
-        found = self._refitted(self._holding_the_argument(stiff), method)
-        found = self._refitted(replace(stiff, values=found.spec.values), method)
+        """A stiff curve first, and then a suppler one."""
+        found = self._slid(values, _FIRST_KNOTS[0], method)
         return self._refitted(self._with_knots(dict(found.spec.values), _FIRST_KNOTS[1]), method)
 
     def _from_a_match(self, values: Values, method: Method) -> Collapse:
         """A supple curve at once, since a stiff one would pull matched views apart."""
-        supple = self._with_knots(values, min(2 * len(self.views), self._most_knots))
-        found = self._refitted(self._holding_the_argument(supple), method)
-        return self._refitted(replace(supple, values=found.spec.values), method)
+        return self._slid(values, min(2 * len(self.views), self._most_knots), method)
+
+    def _slid(self, values: Values, n_knots: int, method: Method) -> Collapse:
+        """The views are moved along the curve only once it passes through them."""
+        spec = self._with_knots(values, n_knots)
+        held = self._refitted(self._holding_the_argument(spec), method)
+        return self._refitted(replace(spec, values=held.spec.values), method)
 
     @cached_property
     def _most_knots(self) -> int:
